@@ -1,0 +1,18 @@
+//! Floating-point values, independent of the host and of the IR.
+
+mod class;
+mod denormal;
+mod flags;
+mod format;
+mod function;
+mod predicate;
+mod value;
+
+pub use class::Class;
+pub use denormal::{Denormal, DenormalMode};
+pub use flags::FastMath;
+pub use format::Format;
+pub use function::{MathFn, Shape};
+pub use predicate::FloatPredicate;
+pub use rustc_apfloat::{Round, Status};
+pub use value::{Float, Rounded};

@@ -1,0 +1,72 @@
+//! What the optimizer did or declined to do, and why, as data.
+
+use serde::Serialize;
+
+/// One decision of the optimizer. It serializes to the objects that `--remarks` writes.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Remark {
+    /// What happened.
+    pub kind: RemarkKind,
+    /// The pass that decided, by its name in `-passes`.
+    pub pass: &'static str,
+    /// The rule's name, as `binade rules` lists it.
+    pub rule: &'static str,
+    /// The function's symbol, still mangled.
+    pub function: String,
+    /// Where the code came from, if the module has debug information.
+    pub location: Option<Location>,
+    /// Other places that take part, such as the remaining lines of a protected idiom.
+    pub related: Vec<Location>,
+    /// One sentence for people. Its wording may change between releases.
+    pub message: String,
+    /// The fast-math flags that allowed a rewrite, that would allow a missed one, or that were
+    /// removed from protected code.
+    pub flags: Vec<&'static str>,
+    /// What else a missed rewrite lacks, such as `no-errno`.
+    pub lacks: Vec<&'static str>,
+    /// What the rewrite does, or would do, to computed values.
+    pub effect: Effect,
+}
+
+/// What a [`Remark`] reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum RemarkKind {
+    /// A rewrite was made.
+    Applied,
+    /// The code had a rule's shape, but a requirement was not met.
+    Missed,
+    /// Flags were removed so that code keeps its meaning.
+    Protected,
+    /// Code was left alone because binade does not understand it.
+    Skipped,
+}
+
+/// What a rewrite does to computed values.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case", tag = "kind", content = "ulp")]
+#[non_exhaustive]
+pub enum Effect {
+    /// The same bits, apart from what `nnan`, `ninf` and `nsz` rule out.
+    Exact,
+    /// Within this many units in the last place of the true result.
+    Bounded(f32),
+    /// Equal over the real numbers, but rounded differently.
+    Rounding,
+}
+
+/// A place in the user's source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Location {
+    /// The file's name as the compiler saw it; a relative one is relative to `directory`.
+    pub file: String,
+    /// The compiler's working directory.
+    pub directory: String,
+    /// Counted from 1; 0 if the compiler gave none.
+    pub line: u32,
+    /// Counted in bytes from 1; 0 if the compiler gave none.
+    pub column: u32,
+}
