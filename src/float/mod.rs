@@ -5,7 +5,11 @@ mod denormal;
 mod flags;
 mod format;
 mod function;
+mod math;
+#[cfg(test)]
+pub mod oracle;
 mod predicate;
+pub mod sample;
 mod value;
 
 pub use class::Class;
@@ -13,6 +17,7 @@ pub use denormal::{Denormal, DenormalMode};
 pub use flags::FastMath;
 pub use format::Format;
 pub use function::{MathFn, Shape};
+pub use math::{Number, Outcome};
 pub use predicate::FloatPredicate;
 pub use rustc_apfloat::{Round, Status};
 pub use value::{Float, Rounded};
