@@ -1,0 +1,29 @@
+//! The in-memory form of a module and of its functions.
+
+mod attributes;
+mod builder;
+mod constant;
+mod dominators;
+mod edit;
+mod function;
+mod global;
+mod instruction;
+mod layout;
+mod metadata;
+mod module;
+pub mod syntax;
+mod types;
+mod verify;
+
+pub use attributes::{Attribute, Attributes, Memory};
+pub use builder::{Builder, Defaults};
+pub use constant::{Constant, Integer};
+pub use dominators::Dominators;
+pub use function::{Block, Function, Place, Value};
+pub use global::{Global, GlobalId, GlobalKind, Header, Parameter, Variable};
+pub use instruction::{Bundle, Call, Detail, Flags, Instruction, IntPredicate, Op, Tail};
+pub use layout::DataLayout;
+pub use metadata::{Attachments, MetadataNode};
+pub use module::{Arena, Module};
+pub use types::{Compound, Element, Type, Types};
+pub use verify::verify;

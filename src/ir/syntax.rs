@@ -1,0 +1,215 @@
+//! The lexical rules of `.ll` text.
+//!
+//! Attributes and metadata stay text in the IR, so these serve both the IR and the reader.
+//! Each `*_end` function takes a byte offset and returns the offset just past what starts there.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use memchr::{memchr, memmem};
+
+const NAME: u8 = 1;
+const STOPS_GROUP: u8 = 2;
+
+const CLASSES: [u8; 256] = {
+    let mut classes = [0; 256];
+    let mut index = 0;
+    while index < 256 {
+        classes[index] = match index as u8 {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'$' | b'.' | b'_' | b'\\' => NAME,
+            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'"' | b';' | b'/' => {
+                STOPS_GROUP
+            }
+            _ => 0,
+        };
+        index += 1;
+    }
+    classes
+};
+
+#[inline]
+pub fn is_name_byte(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] == NAME
+}
+
+/// The byte at `at`, or NUL past the end.
+#[inline]
+pub fn byte_at(text: &str, at: usize) -> u8 {
+    text.as_bytes().get(at).copied().unwrap_or(0)
+}
+
+#[inline]
+pub fn word_end(text: &str, mut at: usize) -> usize {
+    while is_name_byte(byte_at(text, at)) {
+        at += 1;
+    }
+    at
+}
+
+pub fn line_end(text: &str, at: usize) -> usize {
+    memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
+}
+
+/// Skips white space and comments.
+#[inline]
+pub fn trivia_end(text: &str, mut at: usize) -> usize {
+    loop {
+        match byte_at(text, at) {
+            b' ' | b'\n' | b'\t' | b'\r' => at += 1,
+            b';' => at = line_end(text, at),
+            b'/' if byte_at(text, at + 1) == b'*' => at = block_comment_end(text, at),
+            _ => return at,
+        }
+    }
+}
+
+#[cold]
+fn block_comment_end(text: &str, at: usize) -> usize {
+    memmem::find(&text.as_bytes()[at + 2..], b"*/").map_or(text.len(), |length| at + length + 4)
+}
+
+/// `None` if the string that opens at `at` is never closed.
+#[inline]
+pub fn string_end(text: &str, at: usize) -> Option<usize> {
+    memchr(b'"', &text.as_bytes()[at + 1..]).map(|length| at + length + 2)
+}
+
+/// A name after its sigil, quoted or not.
+#[inline]
+pub fn name_end(text: &str, at: usize) -> Option<usize> {
+    if byte_at(text, at) == b'"' { string_end(text, at) } else { Some(word_end(text, at)) }
+}
+
+/// Everything up to the bracket that closes the one at `at`; `None` if there is none.
+pub fn group_end(text: &str, mut at: usize) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let open = bytes[at];
+    let close = if open == b'(' { b')' } else { open + 2 };
+    let mut depth = 0usize;
+    loop {
+        at += bytes[at..].iter().position(|&byte| CLASSES[usize::from(byte)] == STOPS_GROUP)?;
+        match bytes[at] {
+            b'"' => at = string_end(text, at)?,
+            b';' | b'/' => at = trivia_end(text, at).max(at + 1),
+            byte => {
+                at += 1;
+                depth = depth + usize::from(byte == open) - usize::from(byte == close);
+                if depth == 0 {
+                    return Some(at);
+                }
+            }
+        }
+    }
+}
+
+/// One word, string, name with its sigil, or other character.
+pub fn token_end(text: &str, at: usize) -> Option<usize> {
+    match byte_at(text, at) {
+        b'"' => string_end(text, at),
+        b'%' | b'@' | b'$' | b'!' | b'#' | b'^' => name_end(text, at + 1),
+        byte if is_name_byte(byte) => Some(word_end(text, at)),
+        _ => text[at..].chars().next().map(|character| at + character.len_utf8()),
+    }
+}
+
+/// One token, or one whole bracketed group.
+pub fn tree_end(text: &str, at: usize) -> Option<usize> {
+    match byte_at(text, at) {
+        b'(' | b'[' | b'{' | b'<' => group_end(text, at),
+        _ => token_end(text, at),
+    }
+}
+
+/// Each token of `text` with its offset, without comments.
+pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = trivia_end(text, at);
+        at = token_end(text, start)?;
+        Some((start, &text[start..at]))
+    })
+}
+
+/// The parts of `text` between the commas that no bracket or string encloses.
+pub fn comma_separated(text: &str) -> impl Iterator<Item = &str> {
+    let mut at = trivia_end(text, 0);
+    std::iter::from_fn(move || {
+        let (start, mut end) = (at, at);
+        while at < text.len() && byte_at(text, at) != b',' {
+            end = tree_end(text, at).unwrap_or(text.len());
+            at = trivia_end(text, end);
+        }
+        at = trivia_end(text, (at + 1).min(text.len()));
+        (start < text.len()).then(|| &text[start..end])
+    })
+}
+
+/// `text` with each token for which `replace` has a substitute replaced.
+pub fn replace_tokens(text: &str, mut replace: impl FnMut(&str) -> Option<String>) -> String {
+    let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
+    for (start, token) in tokens(text) {
+        if let Some(substitute) = replace(token) {
+            out.push_str(&text[copied..start]);
+            out.push_str(&substitute);
+            copied = start + token.len();
+        }
+    }
+    out + &text[copied..]
+}
+
+/// The bytes that a string or name stands for, with or without its quotes.
+pub fn unescape(text: &str) -> Vec<u8> {
+    let inner = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
+    let (mut rest, mut bytes) = (inner.as_bytes(), Vec::with_capacity(inner.len()));
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    loop {
+        let (byte, length) = match rest {
+            [] => return bytes,
+            [b'\\', b'\\', ..] => (b'\\', 2),
+            [b'\\', high, low, ..] if let (Some(high), Some(low)) = (digit(high), digit(low)) => {
+                ((high * 16 + low) as u8, 3)
+            }
+            [byte, ..] => (*byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+/// A string or name as people should read it.
+pub fn unescape_lossy(text: &str) -> String {
+    String::from_utf8_lossy(&unescape(text)).into_owned()
+}
+
+/// `bytes` as a string with its quotes.
+pub fn quote(bytes: &[u8]) -> String {
+    let mut out = String::from('"');
+    for &byte in bytes {
+        match byte {
+            b' '..=b'~' if byte != b'"' && byte != b'\\' => out.push(char::from(byte)),
+            _ => write!(out, "\\{byte:02X}").expect("a string takes any text"),
+        }
+    }
+    out + "\""
+}
+
+/// One spelling for each name, valid after a sigil: `"f"`, `"\66"` and `f` are all `f`.
+pub fn canonical_name(name: &str) -> Cow<'_, str> {
+    let is_plain = |bytes: &[u8]| {
+        bytes.first().is_some_and(|first| !first.is_ascii_digit())
+            && bytes.iter().all(|&byte| is_name_byte(byte) && byte != b'\\')
+    };
+    if !name.starts_with('"') {
+        return Cow::Borrowed(name);
+    }
+    let inner = &name[1..name.len() - 1];
+    if is_plain(inner.as_bytes()) {
+        return Cow::Borrowed(inner);
+    }
+    let bytes = unescape(name);
+    match quote(&bytes) {
+        quoted if is_plain(&bytes) => Cow::Owned(quoted.trim_matches('"').to_owned()),
+        quoted if quoted == name => Cow::Borrowed(name),
+        quoted => Cow::Owned(quoted),
+    }
+}

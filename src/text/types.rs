@@ -1,0 +1,204 @@
+//! Reads types.
+
+use smallvec::SmallVec;
+
+use super::cursor::Cursor;
+use super::error::Result;
+use crate::float::Format;
+use crate::ir::{Compound, Element, Type};
+
+const TYPED_POINTER: &str = "typed pointers are not supported; upgrade the file with \
+    `opt -S old.ll -o new.ll` of LLVM 17 or later, or give clang 15 `-Xclang -opaque-pointers`";
+
+/// The type that one word names.
+#[inline]
+fn simple_type(word: &str) -> Option<Type> {
+    let width = |digits: &str| digits.parse().ok().filter(|bits| (1..=1 << 23).contains(bits));
+    Some(Type::of(match word {
+        "float" => Element::Float(Format::Single),
+        "ptr" => Element::Ptr(0),
+        "i32" => Element::Int(32),
+        "i64" => Element::Int(64),
+        "double" => Element::Float(Format::Double),
+        "void" => Element::Void,
+        "label" => Element::Label,
+        "half" => Element::Float(Format::Half),
+        "bfloat" => Element::Float(Format::BFloat),
+        "x86_fp80" => Element::Float(Format::X87),
+        "fp128" => Element::Float(Format::Quad),
+        "ppc_fp128" => Element::PpcFp128,
+        "metadata" => Element::Metadata,
+        "token" => Element::Token,
+        "x86_amx" => Element::X86Amx,
+        "x86_mmx" => Element::X86Mmx,
+        _ => match word.split_at_checked(1)? {
+            ("i", digits) => Element::Int(width(digits)?),
+            ("b", digits) => Element::Byte(width(digits)?),
+            _ => return None,
+        },
+    }))
+}
+
+pub fn starts_type(word: &str) -> bool {
+    simple_type(word).is_some() || word == "target"
+}
+
+impl Cursor<'_, '_> {
+    /// A type that is no function's.
+    #[inline]
+    pub fn ty(&mut self) -> Result<Type> {
+        let word = self.word();
+        let ty = match simple_type(word) {
+            Some(ty) => {
+                self.skip(word.len());
+                if ty == Type::PTR { Type::ptr(self.address_space()?.unwrap_or(0)) } else { ty }
+            }
+            None => {
+                self.enter()?;
+                let ty = self.composite_type()?;
+                self.leave();
+                ty
+            }
+        };
+        if matches!(self.peek(), b'*' | b'a' | b'(') {
+            self.refuse_typed_pointer(ty)?;
+        }
+        Ok(ty)
+    }
+
+    fn refuse_typed_pointer(&self, pointee: Type) -> Result<()> {
+        let mut ahead = self.clone();
+        if ahead.peek() == b'(' {
+            ahead.group(b'(')?;
+        }
+        if pointee != Type::VOID || ahead.at != self.at {
+            ahead.address_space()?;
+        }
+        if ahead.peek() == b'*' { self.error_at(ahead.at, TYPED_POINTER) } else { Ok(()) }
+    }
+
+    /// Any type, a function's included.
+    pub fn type_or_signature(&mut self) -> Result<Type> {
+        let result = self.ty()?;
+        if !self.eat(b'(') {
+            return Ok(result);
+        }
+        let mut parameters = Vec::new();
+        let variadic = self.parameter_list(|cursor| cursor.ty().map(|ty| parameters.push(ty)))?;
+        self.intern(Compound::Function { result, parameters: parameters.into(), variadic })
+    }
+
+    /// Reads each `parameter` up to the closing parenthesis, and says whether `...` came last.
+    pub fn parameter_list(
+        &mut self,
+        mut parameter: impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<bool> {
+        if self.eat(b')') {
+            return Ok(false);
+        }
+        loop {
+            let variadic = self.eat_word("...");
+            if !variadic {
+                parameter(self)?;
+            }
+            if variadic || !self.eat(b',') {
+                return self.expect(b')').map(|()| variadic);
+            }
+        }
+    }
+
+    /// `addrspace(N)`, if that is next.
+    #[inline]
+    pub fn address_space(&mut self) -> Result<Option<u32>> {
+        if self.peek() == b'a' && self.eat_word("addrspace") {
+            self.address_space_number().map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    pub fn address_space_number(&mut self) -> Result<u32> {
+        let (start, layout) = (self.at, &self.module.layout);
+        match self.group(b'(')?.trim() {
+            "\"A\"" => Ok(layout.alloca_space),
+            "\"G\"" => Ok(layout.global_space),
+            "\"P\"" => Ok(layout.program_space),
+            number => match number.parse() {
+                Ok(space @ ..=Type::MAX_PARAMETER) => Ok(space),
+                _ => self.error_at(start, "an address space is a number of at most 24 bits"),
+            },
+        }
+    }
+
+    pub fn intern(&self, compound: Compound) -> Result<Type> {
+        self.module
+            .types
+            .intern(compound)
+            .map_or_else(|| self.error_at(self.at, "too many different types"), Ok)
+    }
+
+    fn composite_type(&mut self) -> Result<Type> {
+        let start = self.at;
+        if self.peek() == b'%' {
+            let name = self.name()?;
+            let known = self.module.type_names.get(name).copied();
+            known.map_or_else(
+                || self.error_at(start, format!("`%{name}` is not a type of this module")),
+                Ok,
+            )
+        } else if self.eat(b'<') {
+            let ty = if self.eat(b'{') { self.struct_type(true)? } else { self.vector_type()? };
+            self.expect(b'>').map(|()| ty)
+        } else if self.eat(b'{') {
+            self.struct_type(false)
+        } else if self.eat(b'[') {
+            let length = self.number()?;
+            self.expect_word("x")?;
+            let element = self.member_type()?;
+            self.expect(b']')?;
+            self.intern(Compound::Array { length, element })
+        } else if self.eat_word("target") {
+            let parts: Vec<_> = crate::ir::syntax::comma_separated(self.group(b'(')?).collect();
+            self.intern(Compound::Target(parts.join(", ").into()))
+        } else {
+            self.expected("a type")
+        }
+    }
+
+    fn member_type(&mut self) -> Result<Type> {
+        let start = self.at;
+        match self.ty()? {
+            Type::VOID | Type::LABEL | Type::METADATA => {
+                self.error_at(start, "this type cannot be part of another")
+            }
+            ty => Ok(ty),
+        }
+    }
+
+    fn vector_type(&mut self) -> Result<Type> {
+        let scalable = self.eat_word("vscale");
+        if scalable {
+            self.expect_word("x")?;
+        }
+        let lanes = self.number::<std::num::NonZeroU32>()?.get();
+        self.expect_word("x")?;
+        let (start, element) = (self.at, self.member_type()?);
+        if element.is_vector()
+            || self.module.types.get(element).is_some_and(|ty| !matches!(ty, Compound::Target(_)))
+        {
+            return self.error_at(start, "a vector holds integers, floats or pointers");
+        }
+        Ok(if scalable { element.scalable_vector(lanes) } else { element.vector(lanes) })
+    }
+
+    fn struct_type(&mut self, packed: bool) -> Result<Type> {
+        let mut fields = SmallVec::<[Type; 8]>::new();
+        while !self.eat(b'}') {
+            if !fields.is_empty() {
+                self.expect(b',')?;
+            }
+            fields.push(self.member_type()?);
+        }
+        self.intern(Compound::Struct { packed, fields: fields.as_slice().into() })
+    }
+}
