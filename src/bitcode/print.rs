@@ -25,7 +25,7 @@ pub fn print(module: &Module) -> Result<String> {
     };
     let (named_lists, mut nodes) = printer.read_metadata()?;
 
-    let mut out = module.preamble.as_str().to_owned();
+    let mut out = format!("; ModuleID = 'bitcode'\n{}", module.preamble.as_str());
     push_section(&mut out, &module.types.definitions);
     let mut section = Text::new(module.budget);
     globals::write_comdats(&mut section, module)?;
