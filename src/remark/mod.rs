@@ -1,5 +1,8 @@
 //! What the optimizer did or declined to do, and why, as data.
 
+mod location;
+
+pub use location::Location;
 use serde::Serialize;
 
 /// One decision of the optimizer. It serializes to the objects that `--remarks` writes.
@@ -55,18 +58,4 @@ pub enum Effect {
     Bounded(f32),
     /// Equal over the real numbers, but rounded differently.
     Rounding,
-}
-
-/// A place in the user's source.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
-#[non_exhaustive]
-pub struct Location {
-    /// The file's name as the compiler saw it; a relative one is relative to `directory`.
-    pub file: String,
-    /// The compiler's working directory.
-    pub directory: String,
-    /// Counted from 1; 0 if the compiler gave none.
-    pub line: u32,
-    /// Counted in bytes from 1; 0 if the compiler gave none.
-    pub column: u32,
 }

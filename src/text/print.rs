@@ -1,9 +1,10 @@
 //! Prints a function, numbering its unnamed values consecutively as LLVM 15 wants.
 
 use super::literals::write_float;
+use crate::ir::syntax::tokens;
 use crate::ir::{
-    Attachments, Block, Call, Compound, Constant, Detail, Function, Global, GlobalKind, Header, Op,
-    Tail, Type, Value,
+    Attachments, Block, Call, Compound, Constant, Detail, Function, Global, GlobalId, GlobalKind,
+    Header, Op, Tail, Type, Value,
 };
 
 /// LLVM 19 is the first to read `splat`. Longer vectors cannot have been written lane by lane.
@@ -30,10 +31,17 @@ pub fn print_function(function: &Function) -> Edit {
     };
     printer.whole_function();
     let text = std::mem::take(&mut printer.out);
-    let mut globals = Vec::new();
-    for (global, is_used) in function.new_globals.iter().zip(printer.used_globals.clone()) {
-        if is_used && printer.new_global(global) {
-            globals.push((global.name.to_owned(), std::mem::take(&mut printer.out)));
+    let (mut globals, mut printed) = (Vec::new(), vec![false; function.new_globals.len()]);
+    // A new global's own text may name others.
+    while let Some(index) = (0..printed.len()).find(|&at| printer.used_globals[at] && !printed[at])
+    {
+        printed[index] = true;
+        if printer.new_global(&function.new_globals[index]) {
+            let text = std::mem::take(&mut printer.out);
+            let named = tokens(&text)
+                .filter_map(|(_, token)| function.find_global(token.strip_prefix('@')?));
+            named.for_each(|id| printer.mark_used(id));
+            globals.push((function.new_globals[index].name.to_owned(), text));
         }
     }
     let new_number =
@@ -86,6 +94,12 @@ impl Printer<'_, '_> {
         if !text.is_empty() {
             self.out.push(' ');
             self.put(text);
+        }
+    }
+
+    fn mark_used(&mut self, id: GlobalId) {
+        if let Some(index) = (id.0 as usize).checked_sub(self.function.module.globals.len()) {
+            self.used_globals[index] = true;
         }
     }
 
@@ -177,9 +191,7 @@ impl Printer<'_, '_> {
             Constant::Undef => self.put("undef"),
             Constant::Poison => self.put("poison"),
             Constant::Global(id) => {
-                if let Some(index) = (id.0 as usize).checked_sub(function.module.globals.len()) {
-                    self.used_globals[index] = true;
-                }
+                self.mark_used(id);
                 self.out.extend(["@", function.global(id).name]);
             }
             Constant::Splat(scalar) => self.splat(ty, scalar),
@@ -226,7 +238,13 @@ impl Printer<'_, '_> {
     fn whole_function(&mut self) {
         let function = self.function;
         let is_definition = function.blocks().next().is_some();
-        self.header(function.name, function.linkage, function.header(), is_definition);
+        self.header(
+            function.name,
+            function.linkage,
+            function.header(),
+            is_definition,
+            if is_definition { function.arguments() } else { &[] },
+        );
         if !is_definition {
             return;
         }
@@ -247,8 +265,9 @@ impl Printer<'_, '_> {
     /// Says whether the global needs any text.
     fn new_global(&mut self, global: &Global) -> bool {
         match &global.kind {
-            GlobalKind::Function { header, .. } => {
-                self.header(global.name, global.linkage, header, false)
+            GlobalKind::Function { header, body } => {
+                self.header(global.name, global.linkage, header, body.is_some(), &[]);
+                self.word(body.unwrap_or_default());
             }
             GlobalKind::Variable(variable) => {
                 self.out.extend(["@", global.name, " ="]);
@@ -270,7 +289,14 @@ impl Printer<'_, '_> {
         }
     }
 
-    fn header(&mut self, name: &str, linkage: &str, header: &Header, is_definition: bool) {
+    fn header(
+        &mut self,
+        name: &str,
+        linkage: &str,
+        header: &Header,
+        is_definition: bool,
+        arguments: &[Value],
+    ) {
         self.put(if is_definition { "define" } else { "declare" });
         self.word(if is_definition { "" } else { header.attachments.0 });
         [linkage, header.convention, header.result_attributes.0]
@@ -281,9 +307,11 @@ impl Printer<'_, '_> {
         self.list(header.parameters.iter().enumerate(), |printer, (index, parameter)| {
             printer.ty(parameter.ty);
             printer.word(parameter.attributes.0);
-            if is_definition {
+            if let Some(&argument) = arguments.get(index) {
                 printer.put(" ");
-                printer.value(printer.function.arguments()[index]);
+                printer.value(argument);
+            } else if !parameter.name.is_empty() {
+                printer.out.extend([" %", parameter.name]);
             }
         });
         self.close_arguments(header.variadic, header.parameters.is_empty());

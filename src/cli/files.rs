@@ -1,0 +1,77 @@
+//! Reading inputs, and replacing outputs atomically. `-` is standard input or output.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::text::MAX_BYTES;
+use crate::{Error, Module};
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What messages call `path`; `stream` if it is `-`.
+fn display_name(path: &Path, stream: &str) -> String {
+    if is_standard_stream(path) { stream.to_owned() } else { path.display().to_string() }
+}
+
+pub fn read_module(path: &Path) -> Result<Module, Error> {
+    let name = display_name(path, "<stdin>");
+    let bytes =
+        read_bytes(path).map_err(|error| Error::new(&name, format!("cannot read it: {error}")))?;
+    Module::read(&name, bytes)
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let (limit, mut bytes) = (MAX_BYTES as u64, Vec::new());
+    let too_large = || io::Error::other(format!("it is larger than the limit of {limit} bytes"));
+    if is_standard_stream(path) {
+        io::stdin().lock().take(limit + 1).read_to_end(&mut bytes)?;
+    } else {
+        let file = File::open(path)?;
+        let length =
+            Some(file.metadata()?.len()).filter(|&length| length <= limit).ok_or_else(too_large)?;
+        bytes.try_reserve_exact(length as usize + 1)?;
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Gives `write` somewhere to write, and only if it succeeds makes that the file at `path`.
+pub fn replace(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Error> {
+    let written = if is_standard_stream(path) {
+        write(&mut io::stdout().lock())
+    } else {
+        replace_file(path, write)
+    };
+    written.map_err(|error| {
+        Error::new(&display_name(path, "<stdout>"), format!("cannot write it: {error}"))
+    })
+}
+
+fn replace_file(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let existing = fs::metadata(path).ok();
+    // A device or a pipe is written to, not replaced.
+    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return write(&mut File::options().write(true).open(path)?);
+    }
+    // A symbolic link keeps pointing where it did.
+    let path =
+        if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
+    let create = |temporary: &Path| File::create_new(temporary);
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".binade")
+        .make_in(path.parent().unwrap_or(&path), create)?;
+    if let Some(metadata) = existing {
+        temporary.as_file().set_permissions(metadata.permissions())?;
+    }
+    write(temporary.as_file_mut())?;
+    temporary.persist(&path).map(drop).map_err(|failure| failure.error)
+}

@@ -1,0 +1,63 @@
+//! The command line. All files, processes and terminals are handled here.
+
+mod files;
+mod opt;
+mod summary;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::ExitCode;
+
+use annotate_snippets::Renderer;
+use clap::{Parser, Subcommand};
+
+use crate::Error;
+
+/// A floating-point and math-library optimizer for LLVM IR.
+#[derive(Parser)]
+#[command(
+    name = "binade",
+    version,
+    after_help = "Exit codes: 0 success; 1 bad input or a failed check; 2 wrong usage."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Opt(opt::Arguments),
+}
+
+pub fn main() -> ExitCode {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|command| command == "opt") {
+        opt::accept_single_dashes(&mut arguments[2..]);
+    }
+    let outcome = match Cli::parse_from(arguments).command {
+        Command::Opt(arguments) => opt::run(arguments),
+    };
+    outcome.unwrap_or_else(|error| {
+        tell(&error.render(&Renderer::styled()));
+        ExitCode::FAILURE
+    })
+}
+
+/// Writes a line to standard error, in colour if that is a terminal.
+fn tell(line: &str) {
+    // If standard error is closed, there is nobody left to tell.
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+/// Runs `work` with `jobs` threads at its disposal, or one for each core.
+fn in_parallel<T: Send>(
+    jobs: Option<std::num::NonZeroUsize>,
+    work: impl FnOnce() -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs.map_or(0, usize::from))
+        .stack_size(16 << 20)
+        .build();
+    pool.map_err(|error| Error::new("--jobs", error))?.install(work)
+}

@@ -1,0 +1,49 @@
+use std::fmt;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::text::{Position, ReadError};
+
+/// Input that is no valid module. It displays the file, the place and the cause.
+#[derive(Clone, Debug)]
+pub struct Error {
+    file: String,
+    position: Option<Position>,
+    message: String,
+}
+
+impl Error {
+    pub(crate) fn new(file: &str, message: impl fmt::Display) -> Error {
+        Error { file: file.to_owned(), position: None, message: message.to_string() }
+    }
+
+    pub(crate) fn in_text(file: &str, source: &str, error: &ReadError) -> Error {
+        match error.position(source) {
+            None => Error::new(
+                file,
+                format!("binade wrote invalid IR, which is a bug: {}", error.message()),
+            ),
+            position => Error { position, ..Error::new(file, error.message()) },
+        }
+    }
+
+    pub(crate) fn render(&self, renderer: &Renderer) -> String {
+        let Some(Position { line, column, source_line }) = &self.position else {
+            let title = Level::ERROR.primary_title(format!("{}: {}", self.file, self.message));
+            return renderer.render(&[Group::with_title(title)]);
+        };
+        let at = source_line.char_indices().nth(column - 1).map_or(source_line.len(), |(at, _)| at);
+        let snippet = Snippet::source(source_line).path(&self.file).line_start(*line);
+        renderer.render(&[Level::ERROR
+            .primary_title(&self.message)
+            .element(snippet.annotation(AnnotationKind::Primary.span(at..at)))])
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.render(&Renderer::plain()))
+    }
+}
+
+impl std::error::Error for Error {}

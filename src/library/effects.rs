@@ -1,0 +1,70 @@
+//! What an instruction does besides giving its result.
+
+use super::constrained::{Constrained, Exceptions};
+use super::environment::Environment;
+use super::names::Spelling;
+use crate::ir::{Flags, Function, Op, Value};
+
+/// Intrinsics that only compute, besides the math functions. LLVM knows their attributes, so
+/// people leave those out.
+#[rustfmt::skip]
+const PURE_INTRINSICS: [&str; 36] = [
+    "abs", "smin", "smax", "umin", "umax", "scmp", "ucmp", "ctpop", "ctlz", "cttz", "bswap",
+    "bitreverse", "fshl", "fshr", "sadd.", "uadd.", "ssub.", "usub.", "smul.", "umul.", "is.fpclass",
+    "fptosi.sat", "fptoui.sat", "vector.reduce.", "vector.reverse", "arithmetic.fence", "expect",
+    "vscale", "amdgcn.rcp", "amdgcn.rsq", "amdgcn.sqrt", "amdgcn.frexp", "amdgcn.fract",
+    "amdgcn.fdiv.fast", "amdgcn.fmad.ftz", "amdgcn.mul",
+];
+
+/// Whether `call` surely returns and writes nothing.
+fn is_harmless_call(function: &Function, environment: &Environment, call: Value) -> bool {
+    if let Some(math) = environment.math_call(function, call) {
+        return !math.sets_errno
+            && (math.spelling == Spelling::Intrinsic
+                || !math.function.shape().has_second_result());
+    }
+    if let Some(constrained) = Constrained::of(function, call) {
+        return constrained.exceptions != Exceptions::Strict;
+    }
+    let intrinsic = function.callee_name(call).and_then(|name| name.strip_prefix("llvm."));
+    intrinsic.is_some_and(|name| PURE_INTRINSICS.iter().any(|pure| name.starts_with(pure)))
+        || !function.call_memory(call).may_write()
+            && function.call_has(call, "nounwind")
+            && function.call_has(call, "willreturn")
+            && !function.call_has(call, "strictfp")
+            && function.call(call).is_some_and(|data| data.bundles.is_empty())
+            && function.callee(call).is_some()
+}
+
+/// Whether `instruction` may be deleted once nothing uses it.
+pub fn is_removable(function: &Function, environment: &Environment, instruction: Value) -> bool {
+    match function.op(instruction) {
+        Op::Phi | Op::Alloca => true,
+        Op::Load => !function.flags(instruction).intersects(Flags::VOLATILE | Flags::ATOMIC),
+        Op::Call => is_harmless_call(function, environment, instruction),
+        op => op.is_arithmetic(),
+    }
+}
+
+/// Whether control may fail to reach the instruction after this one.
+pub fn may_trap_or_stall(
+    function: &Function,
+    environment: &Environment,
+    instruction: Value,
+) -> bool {
+    match function.op(instruction) {
+        Op::Call => {
+            let is_marker = ["assume", "lifetime.start", "lifetime.end"]
+                .iter()
+                .any(|name| function.calls_intrinsic(instruction, name));
+            let returns = function.call_has(instruction, "nounwind")
+                && function.call_has(instruction, "willreturn");
+            !(is_marker
+                || returns
+                || environment.math_call(function, instruction).is_some()
+                || is_harmless_call(function, environment, instruction))
+        }
+        Op::Load | Op::Store => function.flags(instruction).contains(Flags::VOLATILE),
+        op => !op.is_arithmetic() && !matches!(op, Op::Phi | Op::Alloca),
+    }
+}

@@ -1,0 +1,191 @@
+//! Makes math calls, in the spelling that suits the target and the call that they replace.
+
+use smallvec::SmallVec;
+
+use super::environment::{Environment, MathCall};
+use super::names::{Identity, Spelling};
+use super::table::{Traits, row};
+use crate::float::{Format, MathFn};
+use crate::ir::{Attributes, Builder, Function, Header, Memory, Type, Value};
+use crate::target::Arch;
+
+/// What a new call must be like.
+#[derive(Clone, Copy, Debug)]
+pub struct Style<'m> {
+    /// The call that it takes the place of, if any.
+    pub original: Option<MathCall>,
+    /// Whether it must set `errno` as the C function does.
+    pub sets_errno: bool,
+    convention: &'m str,
+}
+
+impl<'m> Style<'m> {
+    /// For a call in place of plain arithmetic.
+    pub const PURE: Style<'static> = Style { original: None, sets_errno: false, convention: "" };
+
+    pub fn like(function: &Function<'m>, call: Value, original: MathCall) -> Style<'m> {
+        let convention = function.call(call).map_or("", |data| data.convention);
+        // An optimized device library has `fastcc` functions, and a declaration never is one.
+        let convention = if convention == "fastcc" { "" } else { convention };
+        Style { original: Some(original), sets_errno: original.sets_errno, convention }
+    }
+}
+
+impl Environment<'_> {
+    /// The spelling in which `math` can be called here with these parameter types, if any can.
+    pub fn spelling_for(
+        &self,
+        function: &Function,
+        math: MathFn,
+        parameters: &[Type],
+        style: Style,
+    ) -> Option<Spelling> {
+        let original = style.original.map(|call| call.spelling);
+        let device = original.filter(|spelling| spelling.is_device_library());
+        let needs_errno = style.sets_errno && row(math).has(Traits::ERRNO);
+        let candidates =
+            [(!needs_errno).then_some(Spelling::Intrinsic), Some(device.unwrap_or(Spelling::C))];
+        candidates.into_iter().flatten().find(|&spelling| {
+            self.can_call(
+                function,
+                Identity { function: math, spelling, native: false },
+                parameters,
+                style,
+            )
+        })
+    }
+
+    /// Whether exactly this spelling can be called here.
+    pub fn can_call(
+        &self,
+        function: &Function,
+        wanted: Identity,
+        parameters: &[Type],
+        style: Style,
+    ) -> bool {
+        let (row, triple) = (row(wanted.function), self.library.triple);
+        let Some(format) = parameters[0].format().filter(|_| wanted.exists()) else { return false };
+        let is_same_function = style.original.is_some_and(|call| call.function == wanted.function);
+        if wanted.spelling == Spelling::Intrinsic {
+            let is_narrow = matches!(format, Format::Half | Format::Single);
+            let is_compiled = match triple.arch {
+                _ if row.has(Traits::INLINE) => true,
+                Arch::AmdGpu => {
+                    row.has(Traits::AMD)
+                        || row.has(Traits::AMD_NARROW) && is_narrow && function.module.version >= 17
+                }
+                _ if triple.is_gpu() => row.has(Traits::AMD),
+                // The back end may call the C function, in float for narrower formats.
+                _ => {
+                    let is_recursive = self.own.is_some_and(|own| own.function == wanted.function);
+                    let is_present =
+                        row.is_in_c_library(triple, Format::Double) || is_same_function;
+                    is_present
+                        && !is_recursive
+                        && self.allows_lowering(function, wanted.function, format)
+                }
+            };
+            return is_compiled
+                && row.intrinsic_since.is_some_and(|since| since <= function.module.version);
+        }
+        // One library function may be built on another, so a new call could close a cycle.
+        if self.own.is_some_and(|own| own.function == wanted.function || !is_same_function) {
+            return false;
+        }
+        let Some(symbol) = wanted.symbol(parameters) else { return false };
+        let existing = function.find_global(&symbol);
+        let is_usable = existing.is_none_or(|id| {
+            let header = function.global(id).header();
+            self.library.identity(function, id) == Some(wanted)
+                && header.is_some_and(|header| !header.attributes.has(function.module, "nobuiltin"))
+        });
+        is_usable
+            && match wanted.spelling {
+                Spelling::C => {
+                    let is_long_double =
+                        style.original.is_some_and(|call| call.spelling == Spelling::C)
+                            && format > Format::Double;
+                    row.is_in_c_library(
+                        triple,
+                        if is_long_double { Format::Double } else { format },
+                    ) && self.allows_c_function(function, &symbol)
+                }
+                spelling => {
+                    (self.library.prelink || function.module.find(&symbol).is_some())
+                        && self.allows_builtin(function, spelling.base_name(wanted.function))
+                }
+            }
+    }
+
+    /// Whether the C function that an intrinsic may be lowered to is the standard one.
+    fn allows_lowering(&self, function: &Function, math: MathFn, format: Format) -> bool {
+        let lowered = Identity { function: math, spelling: Spelling::C, native: false };
+        let symbol = lowered.symbol(&[Type::float(format.max(Format::Single))]).unwrap_or_default();
+        self.allows_builtin(function, &symbol)
+            && !function.module.find(&symbol).is_some_and(|id| function.global(id).is_local())
+    }
+
+    /// Calls `math`, which has one floating-point result, in the best spelling; `None` if none can
+    /// be called.
+    pub fn emit<'m>(
+        &self,
+        builder: &mut Builder<'_, 'm>,
+        math: MathFn,
+        arguments: &[Value],
+        style: Style<'m>,
+    ) -> Option<Value> {
+        let parameters: SmallVec<[Type; 4]> =
+            arguments.iter().map(|&argument| builder.ty(argument)).collect();
+        let spelling = self.spelling_for(builder, math, &parameters, style)?;
+        let identity = Identity { function: math, spelling, native: false };
+        identity.emit(builder, parameters[0], arguments, style)
+    }
+}
+
+impl Identity {
+    /// Calls exactly this spelling, which [`Environment::can_call`] has allowed.
+    pub fn emit<'m>(
+        self,
+        builder: &mut Builder<'_, 'm>,
+        result: Type,
+        arguments: &[Value],
+        style: Style<'m>,
+    ) -> Option<Value> {
+        let parameters: SmallVec<[Type; 4]> =
+            arguments.iter().map(|&argument| builder.ty(argument)).collect();
+        if self.spelling == Spelling::Intrinsic {
+            let overloads =
+                if matches!(self.function, MathFn::Ldexp | MathFn::Powi) { 2 } else { 1 };
+            let base = self.spelling.base_name(self.function);
+            return Some(builder.intrinsic(base, &parameters[..overloads], result, arguments));
+        }
+        let module = builder.module;
+        let stores = parameters.iter().any(|ty| ty.is_pointer());
+        let pure = if stores { Memory::ARGUMENT & Memory::WRITE } else { Memory::empty() }
+            .attribute(module.version);
+        // Other calls of a C function may set errno, so only this call is marked as not doing so.
+        let declared = format!(
+            "nounwind willreturn {}",
+            if self.spelling == Spelling::C { "" } else { &pure }
+        );
+        let mut header =
+            Header::new(result, &parameters, Attributes(module.keep(declared.trim_end())));
+        header.convention = style.convention;
+        for parameter in header
+            .parameters
+            .iter_mut()
+            .filter(|parameter| parameter.ty == Type::I32 && self.spelling == Spelling::C)
+        {
+            // RISC-V, PowerPC and others want this of an `int`, and the rest ignore it.
+            parameter.attributes = Attributes("signext");
+        }
+        let callee = builder.declare(&self.symbol(&parameters)?, &header)?;
+        let call = builder.call_global(callee, arguments);
+        if self.spelling == Spelling::C && !style.sets_errno {
+            let data = builder.call_mut(call)?;
+            data.attributes =
+                data.attributes.edited(module, |_| true, &format!("nounwind willreturn {pure}"));
+        }
+        Some(call)
+    }
+}

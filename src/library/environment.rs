@@ -1,0 +1,223 @@
+//! The one place that decides whether a call may be treated as the library function it names.
+
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+use super::names::{Identity, Spelling, identify};
+use super::table::{Traits, row};
+use crate::float::{DenormalMode, Format, MathFn};
+use crate::ir::{Function, Global, GlobalId, GlobalKind, Memory, Module, Op, Tail, Type, Value};
+use crate::target::Triple;
+
+/// What holds for every function of a module.
+pub struct Library<'m> {
+    pub triple: Triple<'m>,
+    /// The device library is linked later, so functions that the module lacks may be called.
+    pub prelink: bool,
+    /// `-disable-simplify-libcalls`: no C function has a known meaning.
+    pub no_c_library: bool,
+    /// Elsewhere `_Z3powff` is some C++ function of the user's.
+    has_device_library: bool,
+    identities: Vec<OnceLock<Option<Identity>>>,
+}
+
+impl<'m> Library<'m> {
+    pub fn new(module: &Module<'m>) -> Library<'m> {
+        let triple = Triple::parse(module.triple);
+        Library {
+            triple,
+            prelink: false,
+            no_c_library: false,
+            has_device_library: triple.is_gpu()
+                || module.named_metadata.contains_key("opencl.ocl.version"),
+            identities: vec![OnceLock::new(); module.globals.len()],
+        }
+    }
+
+    /// What a global is, if it has that function's prototype and the target has the function.
+    fn examine(&self, global: &Global) -> Option<Identity> {
+        let identity = identify(global.name)?;
+        if identity.spelling == Spelling::Intrinsic {
+            return Some(identity);
+        }
+        let header = global.header().filter(|header| !header.variadic)?;
+        let parameters: SmallVec<[Type; 4]> =
+            header.parameters.iter().map(|parameter| parameter.ty).collect();
+        let is_available = match identity.spelling {
+            // A wrong guess at `long double` is harmless here: the module calls the function already.
+            Spelling::C => {
+                global.name.starts_with("__")
+                    || row(identity.function).is_in_c_library(self.triple, Format::Double)
+            }
+            _ => self.has_device_library,
+        };
+        let fits = identity.fits(global.name, header.result, &parameters, self.triple.int_bits());
+        (is_available && fits).then_some(identity)
+    }
+
+    pub fn identity(&self, function: &Function, id: GlobalId) -> Option<Identity> {
+        let examine = || self.examine(function.global(id));
+        self.identities.get(id.0 as usize).map_or_else(examine, |cell| *cell.get_or_init(examine))
+    }
+}
+
+/// A call whose meaning is known. Its arguments are [`Function::call_arguments`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MathCall {
+    pub function: MathFn,
+    pub spelling: Spelling,
+    /// Whether the program may look at the `errno` that this call sets.
+    pub sets_errno: bool,
+}
+
+/// What holds inside one function.
+#[derive(Clone, Copy)]
+pub struct Environment<'a> {
+    pub library: &'a Library<'a>,
+    /// `strictfp`: the rounding mode may be any, and exception flags may be read.
+    pub strict: bool,
+    /// The library function that this function is.
+    pub(super) own: Option<Identity>,
+    /// Whether it has `"no-builtins"` or any `"no-builtin-NAME"`.
+    limits_builtins: bool,
+    single: Option<DenormalMode>,
+    other: Option<DenormalMode>,
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(library: &'a Library<'a>, function: &Function) -> Environment<'a> {
+        let mut attributes = function.header().attributes.iter(function.module);
+        Environment {
+            library,
+            strict: function.has_attribute("strictfp"),
+            own: identify(function.name),
+            limits_builtins: attributes.any(|attribute| attribute.name.starts_with("\"no-builtin")),
+            single: function.denormal_mode(Format::Single),
+            other: function.denormal_mode(Format::Double),
+        }
+    }
+
+    /// Whether the function describes its floating-point environment in words that binade knows.
+    pub fn is_understood(&self) -> bool {
+        self.single.is_some() && self.other.is_some()
+    }
+
+    pub fn denormals(&self, format: Format) -> DenormalMode {
+        if format == Format::Single { self.single } else { self.other }
+            .unwrap_or(DenormalMode::IEEE)
+    }
+
+    /// Whether this function may assume what the library function `name` does, or call it anew.
+    pub fn allows_builtin(&self, function: &Function, name: &str) -> bool {
+        !self.limits_builtins
+            || !function.has_attribute("\"no-builtins\"")
+                && !function.has_attribute(&format!("\"no-builtin-{name}\""))
+    }
+
+    /// Whether C's function `name` has its standard meaning here. The caller checks that the target
+    /// has it, and its prototype.
+    pub fn allows_c_function(&self, function: &Function, name: &str) -> bool {
+        let is_shadowed = |id| {
+            let global = function.global(id);
+            global.is_local() || !matches!(global.kind, GlobalKind::Function { .. })
+        };
+        !self.library.no_c_library
+            && !self.library.triple.is_gpu()
+            && self.allows_builtin(function, name)
+            && !function.find_global(name).is_some_and(is_shadowed)
+    }
+
+    /// The function that `call` calls, if nothing about the call itself forbids replacing it.
+    pub fn replaceable_callee<'f, 'm>(
+        &self,
+        function: &'f Function<'m>,
+        call: Value,
+    ) -> Option<&'f Global<'m>> {
+        let data = function.call(call).filter(|_| function.op(call) == Op::Call)?;
+        let callee = function.global(function.callee(call)?);
+        if data.tail == Tail::MustTail
+            || !data.bundles.iter().all(|bundle| bundle.tag == "\"convergencectrl\"")
+        {
+            return None;
+        }
+        let (mut forbidden, mut overridden) = (false, false);
+        let is_intrinsic = callee.name.starts_with("llvm.");
+        for attributes in &function.call_attributes(call)[..if is_intrinsic { 1 } else { 2 }] {
+            for attribute in attributes.iter(function.module) {
+                forbidden |= attribute.name == "nobuiltin" && !is_intrinsic;
+                overridden |= attribute.name == "builtin";
+                if !attribute.is_known() {
+                    return None;
+                }
+            }
+        }
+        let is_called_as_declared = is_intrinsic
+            || callee.header().is_some_and(|header| {
+                let given =
+                    function.call_arguments(call).iter().map(|&argument| function.ty(argument));
+                let compared = if header.variadic { header.parameters.len() } else { usize::MAX };
+                header.convention == data.convention
+                    && header.has_prototype(function.ty(call), given.take(compared))
+            });
+        (is_called_as_declared && (overridden || !forbidden)).then_some(callee)
+    }
+
+    /// The name of the C function that `call` calls, if that may be assumed to be the standard one.
+    pub fn c_callee<'m>(&self, function: &Function<'m>, call: Value) -> Option<&'m str> {
+        let callee = self.replaceable_callee(function, call)?;
+        let is_c = matches!(
+            callee.header()?.convention,
+            "" | "arm_aapcscc" | "arm_aapcs_vfpcc" | "arm_apcscc"
+        );
+        (is_c && self.allows_c_function(function, callee.name)).then_some(callee.name)
+    }
+
+    /// What `call` computes, if it is a math call in the default floating-point environment.
+    #[inline]
+    pub fn math_call(&self, function: &Function, call: Value) -> Option<MathCall> {
+        if function.op(call) != Op::Call {
+            return None;
+        }
+        let found = self.math_call_in_any_mode(function, call)?;
+        let is_strict = || {
+            self.strict
+                || function
+                    .call(call)
+                    .is_some_and(|data| data.attributes.has(function.module, "strictfp"))
+        };
+        // These two only move bits.
+        (matches!(found.function, MathFn::Fabs | MathFn::Copysign) || !is_strict()).then_some(found)
+    }
+
+    /// As [`Environment::math_call`], for callers that mind `strictfp` themselves.
+    pub fn math_call_in_any_mode(&self, function: &Function, call: Value) -> Option<MathCall> {
+        let identity = self
+            .library
+            .identity(function, function.callee(call)?)
+            .filter(|identity| !identity.native)?;
+        let Identity { function: math, spelling, .. } = identity;
+        let is_allowed = match spelling {
+            Spelling::C => self.c_callee(function, call).is_some(),
+            Spelling::Intrinsic => {
+                let types: SmallVec<[Type; 4]> = function
+                    .call_arguments(call)
+                    .iter()
+                    .map(|&argument| function.ty(argument))
+                    .collect();
+                identity.fits("", function.ty(call), &types, 0)
+                    && self.replaceable_callee(function, call).is_some()
+            }
+            _ => {
+                self.replaceable_callee(function, call).is_some()
+                    && self.allows_builtin(function, spelling.base_name(math))
+            }
+        };
+        let sets_errno = spelling == Spelling::C
+            && row(math).has(Traits::ERRNO)
+            && function
+                .call_memory(call)
+                .intersects((Memory::ERRNO | Memory::OTHER) & Memory::WRITE);
+        is_allowed.then_some(MathCall { function: math, spelling, sets_errno })
+    }
+}

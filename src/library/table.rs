@@ -1,0 +1,92 @@
+//! One row for each math function: where it exists, and whether it may set `errno`.
+//! Prototypes are in [`MathFn::shape`], and special values in [`MathFn::evaluate`].
+
+use crate::float::{Format, MathFn};
+use crate::target::{Arch, Os, Triple};
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Traits: u8 {
+        /// In C99.
+        const C = 1;
+        /// In the C libraries of Linux, but not everywhere.
+        const LINUX = 1 << 1;
+        /// In OpenCL C, and in AMD's device library.
+        const GPU = 1 << 2;
+        /// Has a `native_` form.
+        const NATIVE = 1 << 3;
+        /// The C function may set `errno`.
+        const ERRNO = 1 << 4;
+        /// AMD's back end compiles the intrinsic for every format, as accurately as OpenCL asks.
+        const AMD = 1 << 5;
+        /// Likewise, but for half and float only.
+        const AMD_NARROW = 1 << 6;
+        /// The intrinsic is not lowered to a call of the function with the same name.
+        const INLINE = 1 << 7;
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub traits: Traits,
+    /// The first LLVM that has the intrinsic.
+    pub intrinsic_since: Option<u32>,
+}
+
+pub fn row(function: MathFn) -> Row {
+    use MathFn::*;
+    let (c, linux, gpu, native) = (Traits::C, Traits::LINUX, Traits::GPU, Traits::NATIVE);
+    let (errno, amd, narrow, inline) =
+        (Traits::ERRNO, Traits::AMD, Traits::AMD_NARROW, Traits::INLINE);
+    let (traits, intrinsic_since) = match function {
+        Fabs | Copysign => (c | gpu | amd | inline, Some(15)),
+        Floor | Ceil | Trunc | Round | Rint | Fmin | Fmax => (c | gpu | amd, Some(15)),
+        Nearbyint => (c | amd, Some(15)),
+        Roundeven => (linux | amd, Some(15)),
+        Canonicalize | Minimum | Maximum | Powi => (inline, Some(15)),
+        Minimumnum | Maximumnum => (linux | inline, Some(20)),
+        Fmuladd => (gpu | amd | inline, Some(15)),
+        Lround | Llround | Lrint | Llrint => (c | errno, Some(15)),
+        Fma => (c | gpu | errno | amd, Some(15)),
+        Ldexp => (c | gpu | errno | amd, Some(17)),
+        Sqrt => (c | gpu | native | errno | amd, Some(15)),
+        Exp | Exp2 | Log | Log2 | Log10 => (c | gpu | native | errno | narrow, Some(15)),
+        Exp10 => (linux | gpu | native | errno, Some(18)),
+        Sin | Cos => (c | gpu | native | errno, Some(15)),
+        Pow => (c | gpu | errno, Some(15)),
+        Tan => (c | gpu | native | errno, Some(19)),
+        Asin | Acos | Atan | Sinh | Cosh | Tanh => (c | gpu | errno, Some(19)),
+        Atan2 => (c | gpu | errno, Some(20)),
+        Sincos => (linux | gpu | errno, Some(20)),
+        Frexp => (c | gpu, Some(17)),
+        Modf => (c | gpu, Some(21)),
+        Cbrt => (c | gpu, None),
+        Fdim | Fmod | Remainder | Remquo | Nextafter | Logb | Ilogb | Hypot | Expm1 | Log1p
+        | Asinh | Acosh | Atanh | Erf | Erfc | Tgamma => (c | gpu | errno, None),
+        Rsqrt | Powr => (gpu | native, None),
+        // C's `lgamma` also sets `signgam`. C23 has the rest, but older programs use their names freely.
+        Lgamma | Minmag | Maxmag | Pown | Rootn | Sinpi | Cospi | Tanpi | Asinpi | Acospi
+        | Atanpi | Atan2pi | Fract => (gpu, None),
+    };
+    Row { traits, intrinsic_since }
+}
+
+impl Row {
+    pub fn has(self, traits: Traits) -> bool {
+        self.traits.contains(traits)
+    }
+
+    /// Whether the target's C library has the function for this format.
+    pub fn is_in_c_library(self, triple: Triple, format: Format) -> bool {
+        let has_format = match format {
+            Format::Double => true,
+            // 32-bit MSVC has most float functions only as macros.
+            Format::Single => !(triple.is_msvc() && triple.arch == Arch::X86),
+            _ => triple.may_have_long_double(format),
+        };
+        let is_linux = triple.os == Os::Linux && !triple.has_part(&["android"]);
+        has_format
+            && !triple.is_gpu()
+            && (self.has(Traits::C) || self.has(Traits::LINUX) && is_linux)
+    }
+}

@@ -1,0 +1,94 @@
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use crate::ir::{self, Arena};
+use crate::passes::{self, Findings};
+use crate::text::{self, ReadError};
+use crate::{Error, Options, Remark, bitcode};
+
+type Indexed<'m> = ir::Module<'m>;
+
+/// The input, and the text that is made from it.
+struct Storage {
+    bytes: Vec<u8>,
+    arena: Arena,
+}
+
+self_cell::self_cell!(
+    struct Stored {
+        owner: Storage,
+        #[covariant]
+        dependent: Indexed,
+    }
+);
+
+/// A module of LLVM IR.
+pub struct Module {
+    name: String,
+    stored: Stored,
+}
+
+impl Module {
+    /// Reads text or bitcode. `name` is what errors call it.
+    ///
+    /// Function bodies are checked later, by [`Module::optimize`].
+    pub fn read(name: &str, bytes: Vec<u8>) -> Result<Module, Error> {
+        let bytes = if bitcode::is_bitcode(&bytes) {
+            bitcode::disassemble(&{ bytes }).map_err(|error| Error::new(name, error))?.into_bytes()
+        } else {
+            bytes
+        };
+        let stored = Stored::try_new(Storage { bytes, arena: Arena::default() }, |storage| {
+            let source = decode(storage, name)?;
+            text::read_module(&storage.arena, source)
+                .map_err(|error| Error::in_text(name, source, &error))
+        })?;
+        Ok(Module { name: name.to_owned(), stored })
+    }
+
+    /// Verifies and optimizes every function, on the threads of the current `rayon` pool.
+    pub fn optimize(&mut self, options: &Options) -> Result<Vec<Remark>, Error> {
+        Ok(self.run(options)?.remarks)
+    }
+
+    /// Writes the module as text.
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        let mut out = io::BufWriter::with_capacity(1 << 18, out);
+        self.ir().pieces.iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+        out.flush()
+    }
+
+    pub(crate) fn run(&mut self, options: &Options) -> Result<Findings, Error> {
+        let findings = self.stored.with_dependent_mut(|_, module| passes::run(module, options));
+        findings.map_err(|error| self.error(&error))
+    }
+
+    pub(crate) fn ir(&self) -> &ir::Module<'_> {
+        self.stored.borrow_dependent()
+    }
+
+    /// An error from reading part of this module, with its place.
+    pub(crate) fn error(&self, error: &ReadError) -> Error {
+        Error::in_text(&self.name, self.ir().source, error)
+    }
+}
+
+/// UTF-8, or UTF-16 after a byte-order mark, with Unix line endings.
+fn decode<'m>(storage: &'m Storage, name: &str) -> Result<&'m str, Error> {
+    let (decoded, _, is_malformed) = encoding_rs::UTF_8.decode(&storage.bytes);
+    if is_malformed {
+        let place = &decoded[decoded.find(char::REPLACEMENT_CHARACTER).unwrap_or(0)..];
+        return Err(Error::in_text(
+            name,
+            &decoded,
+            &ReadError::new(place, "this is neither UTF-8 text nor bitcode"),
+        ));
+    }
+    Ok(match decoded {
+        _ if memchr::memchr(b'\r', decoded.as_bytes()).is_some() => {
+            storage.arena.keep(decoded.replace("\r\n", "\n"))
+        }
+        Cow::Borrowed(text) => text,
+        Cow::Owned(text) => storage.arena.keep(text),
+    })
+}

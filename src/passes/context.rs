@@ -1,0 +1,58 @@
+//! What a pass has at hand while it works on one function.
+
+use super::{Findings, Options};
+use crate::ir::syntax::unescape_lossy;
+use crate::ir::{Function, Value};
+use crate::library::Environment;
+use crate::remark::{Effect, Location, Remark, RemarkKind};
+use crate::target::{Processor, Triple};
+
+pub struct Context<'a> {
+    pub options: &'a Options,
+    pub environment: Environment<'a>,
+    pub(super) pass: &'static str,
+    pub findings: Findings,
+}
+
+impl<'a> Context<'a> {
+    pub fn triple(&self) -> Triple<'a> {
+        self.environment.library.triple
+    }
+
+    pub fn processor<'m>(&self, function: &Function<'m>) -> Processor<'m> {
+        Processor::of(function, Triple::parse(function.module.triple))
+    }
+
+    /// Records a remark about `at`, for the caller to fill in; `None` if nobody wants remarks.
+    /// Call it before erasing `at`.
+    pub fn remark(
+        &mut self,
+        function: &Function,
+        at: Value,
+        kind: RemarkKind,
+        rule: &'static str,
+    ) -> Option<&mut Remark> {
+        if !self.options.collect_remarks && kind != RemarkKind::Skipped {
+            return None;
+        }
+        Some(self.findings.remarks.push_mut(Remark {
+            kind,
+            pass: self.pass,
+            rule,
+            function: unescape_lossy(function.name),
+            location: Location::of(function, at),
+            related: Vec::new(),
+            message: String::new(),
+            flags: Vec::new(),
+            lacks: Vec::new(),
+            effect: Effect::Exact,
+        }))
+    }
+
+    /// Records a rewrite that needed no flag and keeps every value.
+    pub fn applied(&mut self, function: &Function, at: Value, rule: &'static str, message: &str) {
+        if let Some(remark) = self.remark(function, at, RemarkKind::Applied, rule) {
+            message.clone_into(&mut remark.message);
+        }
+    }
+}

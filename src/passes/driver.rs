@@ -1,0 +1,231 @@
+//! Runs a pipeline over a module, functions in parallel, with the same result for any thread count.
+
+use rayon::prelude::*;
+
+use super::table::{Pass, Run};
+use super::{Context, Options, Pipeline};
+use crate::ir::syntax::quote;
+use crate::ir::{DataLayout, Function, GlobalId, Module, Op, verify};
+use crate::library::{Environment, Library};
+use crate::remark::{Remark, RemarkKind};
+use crate::target::Triple;
+use crate::text::{self, ReadError};
+
+/// What passes have to say.
+#[derive(Default)]
+pub struct Findings {
+    pub remarks: Vec<Remark>,
+    /// The output of `print<...>` passes.
+    pub printed: String,
+}
+
+/// A module while a pipeline runs over it.
+pub struct Session<'s, 'm> {
+    pub module: &'s mut Module<'m>,
+    pub options: &'s Options,
+    pub findings: Findings,
+    pass: &'static str,
+}
+
+pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError> {
+    for (key, value) in [("triple", &options.triple), ("datalayout", &options.data_layout)] {
+        value.iter().try_for_each(|value| text::set_target(module, key, value))?;
+    }
+    let triple = Triple::parse(module.triple);
+    if !module.layout.is_given {
+        module.layout = DataLayout::parse(triple.default_layout());
+    }
+    let pipeline = options.pipeline.clone().unwrap_or_else(|| Pipeline::default_for(triple));
+    let passes: Vec<_> =
+        pipeline.0.into_iter().filter(|pass| !matches!(pass.run, Run::Verify)).collect();
+    let mut session = Session { module, options, findings: Findings::default(), pass: "verify" };
+    session.prepare(!passes.is_empty())?;
+
+    let is_function_pass = |pass: &Pass| matches!(pass.run, Run::Function(_));
+    let mut is_verified = false;
+    for group in
+        passes.chunk_by(|first, second| is_function_pass(first) && is_function_pass(second))
+    {
+        session.pass = group[0].name;
+        match group[0].run {
+            Run::Module(run) => run(&mut session)?,
+            _ => session.run_function_passes(group, !std::mem::replace(&mut is_verified, true))?,
+        }
+    }
+    if !is_verified {
+        session.run_function_passes(&[], true)?;
+    }
+    Ok(session.findings)
+}
+
+impl Session<'_, '_> {
+    /// Reads each function and gives it to `work`, in parallel. Those that `work` changed are
+    /// stored afterwards, so all see the module as it was. Results come in the order of `ids`.
+    pub fn map<T: Send>(
+        &mut self,
+        ids: &[GlobalId],
+        work: impl for<'a> Fn(&mut Function<'a>, &mut Context<'a>) -> T + Sync,
+    ) -> Result<Vec<T>, ReadError> {
+        let (module, options, pass) = (&*self.module, self.options, self.pass);
+        let library = self.library();
+        let process = |&id: &GlobalId| {
+            let mut function = text::read_function(module, id)?;
+            let environment = Environment::new(&library, &function);
+            let mut context = Context { options, environment, pass, findings: Findings::default() };
+            let result = work(&mut function, &mut context);
+            check_own_work(&function, context.pass);
+            Ok((
+                result,
+                context.findings,
+                function.changed.then(|| text::print_function(&function)),
+            ))
+        };
+        // Sizes vary by orders of magnitude, so let an idle thread take any single function.
+        let processed: Vec<Result<_, ReadError>> =
+            ids.par_iter().with_max_len(1).map(process).collect();
+        let (mut results, mut edits) = (Vec::with_capacity(ids.len()), Vec::new());
+        for outcome in processed {
+            let (result, findings, edit) = outcome?;
+            results.push(result);
+            edits.extend(edit);
+            self.findings.remarks.extend(findings.remarks);
+            self.findings.printed.push_str(&findings.printed);
+        }
+        text::store(self.module, edits)?;
+        Ok(results)
+    }
+
+    pub fn library(&self) -> Library<'_> {
+        let mut library = Library::new(self.module);
+        (library.prelink, library.no_c_library) = (self.options.prelink, self.options.no_c_library);
+        library
+    }
+
+    /// Applies the options that are attributes, and drops what any later change would falsify.
+    fn prepare(&mut self, may_change: bool) -> Result<(), ReadError> {
+        let options = self.options;
+        if may_change || options.reprint {
+            let holders = text::drop_use_orders(self.module);
+            self.map(&holders, |function, _| function.changed = true)?;
+        }
+        if options.cpu.is_some() || options.features.is_some() || options.denormal_f32.is_some() {
+            self.map(&self.module.definitions(), |function, _| {
+                apply_target_options(function, options)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn run_function_passes(
+        &mut self,
+        passes: &[&'static Pass],
+        is_first: bool,
+    ) -> Result<(), ReadError> {
+        let work = |function: &mut Function, context: &mut Context| {
+            function.changed |= context.options.reprint;
+            if is_first {
+                report_unknown_syntax(function, context);
+            }
+            if passes.is_empty() || context.is_frozen(function) {
+                return;
+            }
+            for pass in passes {
+                let Run::Function(run) = pass.run else { continue };
+                if function.changed {
+                    context.environment = Environment::new(context.environment.library, function);
+                }
+                context.pass = pass.name;
+                run(function, context);
+                check_own_work(function, pass.name);
+            }
+        };
+        self.map(&self.module.definitions(), work).map(drop)
+    }
+}
+
+impl Context<'_> {
+    /// Whether no pass may rewrite this function. Module passes must ask for themselves.
+    pub fn is_frozen(&self, function: &Function) -> bool {
+        function.has_attribute("optnone")
+            || function.has_attribute("naked")
+            || !self.understands_environment(function)
+    }
+
+    fn understands_environment(&self, function: &Function) -> bool {
+        let mut bundles = function
+            .values_since(0)
+            .filter_map(|value| function.call(value))
+            .flat_map(|call| &call.bundles);
+        self.environment.is_understood() && !bundles.any(|bundle| bundle.tag.starts_with("\"fp."))
+    }
+}
+
+fn report_unknown_syntax(function: &Function, context: &mut Context) {
+    if !context.understands_environment(function)
+        && let Some(remark) = context.remark(
+            function,
+            function.label(function.entry()),
+            RemarkKind::Skipped,
+            "unknown-environment",
+        )
+    {
+        remark.message = "the function is left as it is: its floating-point environment is written in unknown syntax".into();
+    }
+    for unknown in function.values_since(0).filter(|&value| function.op(value) == Op::Unknown) {
+        if let crate::ir::Detail::Template(pieces) = function.detail(unknown)
+            && let Some(remark) =
+                context.remark(function, unknown, RemarkKind::Skipped, "unknown-instruction")
+        {
+            let opcode = pieces[0].split_whitespace().next().unwrap_or_default();
+            remark.message =
+                format!("`{opcode}` is no instruction that binade knows, and is kept as it is");
+        }
+    }
+}
+
+fn apply_target_options(function: &mut Function, options: &Options) {
+    let own_features =
+        function.attribute("\"target-features\"").filter(|features| !features.is_empty());
+    let features = options
+        .features
+        .as_ref()
+        .map(|added| own_features.map_or(added.clone(), |own| format!("{own},{added}")));
+    for (name, value) in [
+        (
+            "\"target-cpu\"",
+            options.cpu.clone().filter(|_| !function.has_attribute("\"target-cpu\"")),
+        ),
+        ("\"target-features\"", features),
+        (
+            "\"denormal-fp-math-f32\"",
+            options
+                .denormal_f32
+                .clone()
+                .filter(|_| !function.has_attribute("\"denormal-fp-math-f32\"")),
+        ),
+    ] {
+        if let Some(value) = value {
+            let added = format!("{name}={}", quote(value.as_bytes()));
+            function.header_mut().attributes = function.header().attributes.edited(
+                function.module,
+                |old| old.name != name,
+                &added,
+            );
+        }
+    }
+}
+
+/// Debug builds, and so all tests, verify what each pass leaves behind.
+fn check_own_work(function: &Function, pass: &str) {
+    if cfg!(debug_assertions)
+        && function.changed
+        && let Err(fault) = verify(function)
+    {
+        panic!(
+            "{pass} broke @{}: {} ({:?})",
+            function.name,
+            fault.message,
+            function.data(fault.at)
+        );
+    }
+}

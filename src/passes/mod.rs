@@ -1,0 +1,12 @@
+//! The passes, the table that names and orders them, and the driver that runs them.
+
+mod context;
+mod dce;
+mod driver;
+mod options;
+mod table;
+
+pub use context::Context;
+pub use driver::{Findings, Session, run};
+pub use options::Options;
+pub use table::{Pipeline, PipelineError};

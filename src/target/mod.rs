@@ -1,0 +1,7 @@
+//! Triples and processors.
+
+mod processor;
+mod triple;
+
+pub use processor::Processor;
+pub use triple::{Arch, Os, Triple};
