@@ -8,6 +8,7 @@ mod function;
 mod math;
 #[cfg(test)]
 pub mod oracle;
+mod ordinal;
 mod predicate;
 pub mod sample;
 mod value;
