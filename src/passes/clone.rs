@@ -22,13 +22,18 @@ const LOCAL_KINDS: [&str; 8] = [
 /// module. Calls in the copy keep their callees, recursive ones too.
 pub fn clone_function<'m>(original: &Function<'m>, name: &'m str) -> Function<'m> {
     let mut copy = original.clone();
-    (copy.name, copy.linkage) = (name, "internal");
-    // The linker may discard the original's comdat while callers of the copy remain.
-    copy.header_mut().suffix = original.module.keep(without_comdat(original.header().suffix));
+    copy.name = name;
+    internalize(&mut copy);
     if let Some(subprogram) = original.header().attachments.get("dbg") {
         copy_debug_info(&mut copy, subprogram);
     }
     copy
+}
+
+/// Also takes the function out of its comdat, which the linker may discard while callers remain.
+pub fn internalize(function: &mut Function) {
+    function.linkage = "internal";
+    function.header_mut().suffix = function.module.keep(without_comdat(function.header().suffix));
 }
 
 /// `base.N` for the first N from `*counter + 1` on that the module does not use.

@@ -1,11 +1,24 @@
 //! What AMD's GPUs can do, by generation.
 
+use crate::ir::Function;
+
 /// Processors that LLVM also knows by the name of their chip.
 const CHIP_NAMES: [(&[&str], u32); 3] = [
     (&["tahiti", "pitcairn", "verde", "oland", "hainan"], 6),
     (&["kaveri", "hawaii", "kabini", "mullins", "bonaire", "generic-hsa"], 7),
     (&["carrizo", "iceland", "tonga", "fiji", "polaris10", "polaris11", "tongapro", "stoney"], 8),
 ];
+
+/// Whether a calling convention is that of a compute kernel.
+pub fn is_kernel(convention: &str) -> bool {
+    matches!(convention, "amdgpu_kernel" | "spir_kernel")
+}
+
+/// Whether it is that of a kernel or a shader, which the hardware starts and no function calls.
+pub fn is_entry_point(convention: &str) -> bool {
+    let stage = convention.strip_prefix("amdgpu_");
+    is_kernel(convention) || matches!(stage, Some("vs" | "gs" | "ps" | "cs" | "hs" | "ls" | "es"))
+}
 
 /// One processor, or any of them if its name is missing or unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,8 +27,12 @@ pub struct Gpu {
 }
 
 impl Gpu {
+    pub fn of(function: &Function) -> Gpu {
+        Gpu::named(function.attribute("\"target-cpu\"").unwrap_or_default())
+    }
+
     /// From a name such as `gfx90a`, `gfx10-3-generic` or `fiji`.
-    pub fn named(processor: &str) -> Gpu {
+    fn named(processor: &str) -> Gpu {
         let generation = match processor.strip_prefix("gfx") {
             Some(family) if let Some((major, _)) = family.split_once('-') => major.parse().ok(),
             // The last two characters are the minor version and the stepping.

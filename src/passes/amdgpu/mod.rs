@@ -1,0 +1,4 @@
+//! Passes for AMD's GPUs.
+
+mod call_graph;
+pub mod propagate_attributes;
