@@ -17,10 +17,13 @@ fn display_name(path: &Path, stream: &str) -> String {
 }
 
 pub fn read_module(path: &Path) -> Result<Module, Error> {
-    let name = display_name(path, "<stdin>");
-    let bytes =
-        read_bytes(path).map_err(|error| Error::new(&name, format!("cannot read it: {error}")))?;
-    Module::read(&name, bytes)
+    Module::read(&display_name(path, "<stdin>"), read(path)?)
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    read_bytes(path).map_err(|error| {
+        Error::new(&display_name(path, "<stdin>"), format!("cannot read it: {error}"))
+    })
 }
 
 fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {

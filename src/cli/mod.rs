@@ -1,8 +1,10 @@
 //! The command line. All files, processes and terminals are handled here.
 
+mod cc;
 mod files;
 mod opt;
 mod summary;
+mod tuning;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -28,15 +30,20 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Opt(opt::Arguments),
+    Cc(cc::Arguments),
 }
 
 pub fn main() -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(compiler) = arguments.first().and_then(|program| cc::linked_compiler(program)) {
+        arguments.splice(..1, ["binade".into(), "cc".into(), compiler]);
+    }
     if arguments.get(1).is_some_and(|command| command == "opt") {
         opt::accept_single_dashes(&mut arguments[2..]);
     }
     let outcome = match Cli::parse_from(arguments).command {
         Command::Opt(arguments) => opt::run(arguments),
+        Command::Cc(arguments) => cc::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
         tell(&error.render(&Renderer::styled()));

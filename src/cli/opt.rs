@@ -9,9 +9,9 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::summary::summarize;
+use super::tuning::Tuning;
 use super::{files, in_parallel, tell};
 use crate::float::DenormalMode;
-use crate::passes::Pipeline;
 use crate::{Error, Options, Remark, RemarkKind};
 
 const EXAMPLES: &str = "\
@@ -34,9 +34,8 @@ pub struct Arguments {
     /// Write text, even if OUT ends in .bc
     #[arg(short = 'S')]
     text: bool,
-    /// The passes to run, such as `inferattrs,function(instcombine,dce)` [default: by target]
-    #[arg(long, value_name = "LIST")]
-    passes: Option<Pipeline>,
+    #[command(flatten)]
+    tuning: Tuning,
     /// Write what was rewritten and missed, as JSON
     #[arg(long, value_name = "FILE")]
     remarks: Option<PathBuf>,
@@ -49,9 +48,6 @@ pub struct Arguments {
     /// Write no module
     #[arg(long)]
     disable_output: bool,
-    /// Let inline math be this many ULP off, also where calls have no `afn` flag
-    #[arg(long, value_name = "N", value_parser = ulp_bound)]
-    max_ulp: Option<f32>,
 
     /// Set the module's target triple
     #[arg(long, value_name = "TRIPLE", help_heading = "Target")]
@@ -93,13 +89,6 @@ pub struct Arguments {
     skip_partial_inlining_cost_analysis: bool,
 }
 
-pub fn ulp_bound(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|bound: &f32| bound.is_finite() && *bound > 0.0)
-        .ok_or("expected a number above 0")
-}
-
 fn denormal_mode(text: &str) -> Result<String, &'static str> {
     DenormalMode::parse(text)
         .map(|_| text.to_owned())
@@ -127,7 +116,6 @@ pub fn accept_single_dashes(arguments: &mut [OsString]) {
 impl Arguments {
     fn options(&self, collect_remarks: bool) -> Options {
         Options {
-            pipeline: self.passes.clone(),
             collect_remarks,
             reprint: self.reprint,
             triple: self.mtriple.clone(),
@@ -138,9 +126,9 @@ impl Arguments {
             no_c_library: self.disable_simplify_libcalls,
             prelink: self.amdgpu_prelink,
             use_native: self.amdgpu_use_native.clone(),
-            max_ulp: self.max_ulp,
             slp_threshold: self.slp_threshold,
             skip_partial_inlining_cost_analysis: self.skip_partial_inlining_cost_analysis,
+            ..self.tuning.options()
         }
     }
 }

@@ -20,6 +20,7 @@ pub struct Options {
     pub(crate) use_native: Vec<String>,
     /// The error that `inline-math` may make in calls that have no `afn`.
     pub(crate) max_ulp: Option<f32>,
+    pub(crate) no_guard: bool,
     pub(crate) slp_threshold: i32,
     pub(crate) skip_partial_inlining_cost_analysis: bool,
 }

@@ -1,0 +1,166 @@
+//! One command line: clang's own, or one of those that it runs.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Output, Stdio};
+use std::{fmt, io};
+
+use super::Scratch;
+use crate::Error;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    /// The program, then its arguments.
+    pub words: Vec<OsString>,
+    /// Where it runs, if not here.
+    pub directory: Option<PathBuf>,
+}
+
+impl Job {
+    pub fn new(words: Vec<OsString>) -> Job {
+        Job { words, directory: None }
+    }
+
+    /// Other words, in the same directory.
+    pub fn with_words(&self, words: Vec<OsString>) -> Job {
+        Job { words, directory: self.directory.clone() }
+    }
+
+    /// With `options` ahead of the user's, which therefore win, but after a launcher's compiler.
+    pub fn with_leading(&self, options: &[&str]) -> Job {
+        let is_option = |word: &OsString| matches!(word.as_bytes(), [b'-' | b'@', ..]);
+        let at = 1 + self.arguments().iter().take_while(|word| !is_option(word)).count();
+        let mut job = self.clone();
+        job.words.splice(at..at, options.iter().map(OsString::from));
+        job
+    }
+
+    pub fn program(&self) -> &Path {
+        Path::new(&self.words[0])
+    }
+
+    pub fn arguments(&self) -> &[OsString] {
+        &self.words[1..]
+    }
+
+    pub fn has(&self, option: &str) -> bool {
+        self.arguments().iter().any(|word| word == option)
+    }
+
+    /// The word after each `option`.
+    pub fn values<'j>(&'j self, option: &'j str) -> impl Iterator<Item = &'j OsStr> {
+        self.words.windows(2).filter(move |pair| pair[0] == option).map(|pair| &*pair[1])
+    }
+
+    pub fn output(&self) -> Option<&OsStr> {
+        self.values("-o").last().filter(|&file| file != "-")
+    }
+
+    /// The input of a `-cc1` job, which ends in `-x LANGUAGE FILE`.
+    pub fn source(&self) -> Option<&OsStr> {
+        let [first, .., x, _, file] = self.arguments() else { return None };
+        (first == "-cc1" && x == "-x").then_some(file)
+    }
+
+    /// Whether it is one of the tools inside clang: `-cc1` or `-cc1as`.
+    pub fn is_clang(&self) -> bool {
+        self.arguments().first().is_some_and(|first| first.as_bytes().starts_with(b"-cc1"))
+    }
+
+    /// What clang calls the job when it fails.
+    pub fn role(&self) -> String {
+        let name = self.program().file_name().unwrap_or_default().to_string_lossy();
+        match name.split(['-', '.']).collect::<Vec<_>>() {
+            _ if self.is_clang() => "clang frontend".to_owned(),
+            parts if parts.contains(&"ld") || parts.contains(&"lld") => "linker".to_owned(),
+            parts if parts.contains(&"as") => "assembler".to_owned(),
+            _ => name.into_owned(),
+        }
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(self.program());
+        command.args(self.arguments());
+        if let Some(directory) = &self.directory {
+            command.current_dir(directory);
+        }
+        command
+    }
+
+    pub fn cannot_run(&self, error: &io::Error) -> Error {
+        Error::new(&self.program().display().to_string(), format!("cannot run it: {error}"))
+    }
+
+    /// Runs it on our own standard streams.
+    pub fn run(&self, scratch: &Path) -> Result<ExitStatus, Error> {
+        self.launch(scratch, Command::status)
+    }
+
+    /// Runs it with `input` as its standard input, and collects what it writes.
+    pub fn capture(&self, scratch: &Path, input: Option<&Path>) -> Result<Output, Error> {
+        self.launch(scratch, |command| {
+            let input = input.map(File::open).transpose()?;
+            command.stdin(input.map_or_else(Stdio::inherit, Stdio::from)).output()
+        })
+    }
+
+    /// Like clang, moves arguments that are too long for the system into a response file.
+    fn launch<T>(
+        &self,
+        scratch: &Path,
+        start: impl Fn(&mut Command) -> io::Result<T>,
+    ) -> Result<T, Error> {
+        let outcome = start(&mut self.command()).or_else(|error| {
+            if error.kind() != io::ErrorKind::ArgumentListTooLong {
+                return Err(error);
+            }
+            let (kept, moved) = self.words.split_at(if self.is_clang() { 2 } else { 1 });
+            let file = scratch.join("arguments.rsp");
+            fs::write(&file, moved.iter().flat_map(|word| quoted(word)).collect::<Vec<_>>())?;
+            let reference = [OsStr::new("@"), file.as_os_str()].into_iter().collect();
+            start(&mut self.with_words([kept, &[reference]].concat()).command())
+        });
+        outcome.map_err(|error| self.cannot_run(&error))
+    }
+
+    /// Makes the temporary folder of the output, which clang removed after planning.
+    pub fn prepare_output_in(&self, scratch: &Path) -> Result<(), Error> {
+        let folder = self.output().and_then(|file| Path::new(file).parent());
+        let temporary = folder.filter(|folder| folder.starts_with(scratch));
+        temporary.map_or(Ok(()), fs::create_dir_all).map_err(|error| Scratch::error(&error))
+    }
+
+    /// So that `make` does not take an old or partial file for the result of a failed job.
+    pub fn remove_output(&self) {
+        if let Some(file) = self.output().map(Path::new).filter(|file| file.is_file()) {
+            // The job's own failure is what the user needs to hear of.
+            let _ = fs::remove_file(file);
+        }
+    }
+}
+
+/// A word as response files and `clang -v` write it, after a space.
+fn quoted(word: &OsStr) -> Vec<u8> {
+    let mut out = b" \"".to_vec();
+    for &byte in word.as_bytes() {
+        out.extend(b"\"\\$".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
+    }
+    out.push(b'"');
+    out
+}
+
+/// As `clang -v` shows it. CMake reads the linker's line.
+impl fmt::Display for Job {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, word) in self.words.iter().enumerate() {
+            if index == 0 || word.as_bytes().iter().any(|byte| b" \"\\$".contains(byte)) {
+                out.write_str(&String::from_utf8_lossy(&quoted(word)))?;
+            } else {
+                write!(out, " {}", word.display())?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! A temporary folder that goes when the program ends, also by a signal.
+
+use std::path::Path;
+use std::{fs, io, thread};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
+use tempfile::TempDir;
+
+use crate::Error;
+
+/// A job that is dying may add a file while the folder is being emptied.
+const REMOVAL_ATTEMPTS: usize = 8;
+
+/// Make only one: the first to see a signal ends the program.
+pub struct Scratch(TempDir);
+
+impl Scratch {
+    pub fn new() -> Result<Scratch, Error> {
+        Scratch::create().map_err(|error| Scratch::error(&error))
+    }
+
+    fn create() -> io::Result<Scratch> {
+        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+        let folder = TempDir::with_prefix("binade-")?;
+        let path = folder.path().to_owned();
+        thread::Builder::new().spawn(move || {
+            if let Some(signal) = signals.forever().next() {
+                (0..REMOVAL_ATTEMPTS).find(|_| fs::remove_dir_all(&path).is_ok());
+                // It does not return for these signals.
+                let _ = emulate_default_handler(signal);
+            }
+        })?;
+        Ok(Scratch(folder))
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn error(error: &io::Error) -> Error {
+        let folder = std::env::temp_dir().display().to_string();
+        Error::new(&folder, format!("cannot keep temporary files here: {error}"))
+    }
+}
