@@ -40,7 +40,9 @@ mod tests {
 
     #[test]
     fn one_step_is_the_next_value() {
-        for x in FORMATS.into_iter().flat_map(sample::specials).filter(|x| x.is(Class::FINITE)) {
+        for x in
+            FORMATS.into_iter().flat_map(sample::specials).copied().filter(|x| x.is(Class::FINITE))
+        {
             assert_eq!(x.stepped(1), x.next_up());
             assert_eq!(x.stepped(-1), x.next_down());
             assert_eq!(x.ulps_from(x.next_up()), 1);

@@ -1,11 +1,18 @@
 //! Inputs that tend to show a difference between two computations.
 
+use std::sync::OnceLock;
+
 use fastrand::Rng;
 
 use super::{Float, Format, Round};
 
 /// Values of every class and their boundaries, the plainest first.
-pub fn specials(format: Format) -> Vec<Float> {
+pub fn specials(format: Format) -> &'static [Float] {
+    static LISTS: [OnceLock<Vec<Float>>; 6] = [const { OnceLock::new() }; 6];
+    LISTS[format as usize].get_or_init(|| list_specials(format))
+}
+
+fn list_specials(format: Format) -> Vec<Float> {
     let number = |value| Float::from_f64(format, value);
     let (one, infinity) = (Float::one(format), Float::infinity(format));
     let magnitudes = [
@@ -39,7 +46,7 @@ pub fn float(format: Format, random: &mut Rng) -> Float {
             .scale(exponent + 1 - precision, nearest)
     };
     let magnitude = match random.u8(..10) {
-        0 => random.choice(specials(format)).expect("there are some"),
+        0 => *random.choice(specials(format)).expect("there are some"),
         1 => Float::from_f64(format, random.u8(..12).into()),
         2 => Float::from_f64(format, f64::from(random.u16(..400)) / 4.0),
         3 => {

@@ -157,15 +157,34 @@ impl Float {
 
     /// The one class that `self` is in.
     pub fn class(self) -> Class {
-        let positive = with_format!(self.format, T => match T::from_bits(self.bits) {
+        let positive =
+            if self.format == Format::X87 { self.x87_class() } else { self.ieee_class() };
+        if self.is_negative() { positive.negated() } else { positive }
+    }
+
+    fn ieee_class(self) -> Class {
+        let (magnitude, normal) = (self.abs().bits, 1 << (self.format.precision() - 1));
+        let infinity = self.sign_mask() - normal;
+        match magnitude {
+            0 => Class::POS_ZERO,
+            _ if magnitude < normal => Class::POS_SUBNORMAL,
+            _ if magnitude < infinity => Class::POS_NORMAL,
+            _ if magnitude == infinity => Class::POS_INF,
+            _ if magnitude < infinity + normal / 2 => Class::SNAN,
+            _ => Class::QNAN,
+        }
+    }
+
+    /// Some of its encodings are no numbers, whatever their exponent.
+    fn x87_class(self) -> Class {
+        match ieee::X87DoubleExtended::from_bits(self.bits) {
             x if x.is_signaling() => Class::SNAN,
             x if x.is_nan() => Class::QNAN,
             x if x.is_infinite() => Class::POS_INF,
             x if x.is_zero() => Class::POS_ZERO,
             x if x.is_denormal() => Class::POS_SUBNORMAL,
             _ => Class::POS_NORMAL,
-        });
-        if self.is_negative() { positive.negated() } else { positive }
+        }
     }
 
     pub fn is(self, classes: Class) -> bool {

@@ -63,6 +63,12 @@ impl Machine<'_, '_> {
         Scalar { datum, ..scalar }
     }
 
+    /// On `minnum` and `maxnum`, LangRef has `nsz` free only the choice between the two zeros.
+    fn ignores_zero_signs(&self, site: &Site) -> bool {
+        let selects = matches!(site.operation, Operation::Math(MathFn::Fmin | MathFn::Fmax));
+        site.flags.contains(FastMath::NSZ) && !(selects && self.side == Side::Target)
+    }
+
     fn either_zero(&mut self, allowed: bool, datum: Datum) -> Datum {
         match datum {
             Datum::Float(x) if allowed && x.is(Class::ZERO) && self.choices.flip() => {
@@ -79,7 +85,7 @@ impl Machine<'_, '_> {
                 site.operation,
                 Operation::Basic(Op::FDiv) | Operation::Math(_) | Operation::Kernel(_)
             );
-            return self.either_zero(sign_matters && site.flags.contains(FastMath::NSZ), datum);
+            return self.either_zero(sign_matters && self.ignores_zero_signs(site), datum);
         };
         let (reads_sign, reads_kind) = match site.operation {
             Operation::Math(MathFn::Copysign) => (index == 1, false),
@@ -214,9 +220,17 @@ impl Machine<'_, '_> {
                 x = x.flushed(mode.output).unwrap_or(x);
             }
         }
-        let signless = site.flags.contains(FastMath::NSZ)
-            || self.side == Side::Source && site.is_approximate_function()
-            || self.side == Side::Source && picks_either_zero(site, operands);
+        let signless = match self.side {
+            Side::Source => {
+                self.ignores_zero_signs(site)
+                    || site.is_approximate_function()
+                    || site.in_library && picks_a_zero(site, operands)
+            }
+            Side::Target => {
+                self.ignores_zero_signs(site)
+                    || site.flags.contains(FastMath::NSZ) && picks_a_zero(site, operands)
+            }
+        };
         Scalar { datum: self.either_zero(signless, Datum::Float(x)), slack }
     }
 
@@ -273,11 +287,10 @@ fn signalling_nan(format: Format) -> Float {
     Float::from_bits(format, Float::infinity(format).bits() | 1)
 }
 
-/// Neither C nor OpenCL orders the zeros in `fmin` and `fmax`; `llvm.minnum` does.
-fn picks_either_zero(site: &Site, operands: &[Scalar]) -> bool {
+/// Whether it chooses between the two zeros, which C and OpenCL do not order.
+fn picks_a_zero(site: &Site, operands: &[Scalar]) -> bool {
     use MathFn::*;
-    site.in_library
-        && matches!(site.operation, Operation::Math(Fmin | Fmax | Minmag | Maxmag))
+    matches!(site.operation, Operation::Math(Fmin | Fmax | Minmag | Maxmag))
         && operands.iter().all(|operand| operand.datum.may_be(Class::ZERO | Class::SUBNORMAL))
         && operands[0].datum != operands[1].datum
 }

@@ -3,11 +3,11 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::memory::leaves;
-use super::operation::{Operation, Site};
+use super::operation::{Operation, Site, forbidden_classes};
 use super::program::Routine;
 use super::scalar::{Address, Datum, Lanes, Scalar, Slack};
 use super::{Frame, Machine, Side, Stop, integer};
-use crate::float::FastMath;
+use crate::float::{Class, FastMath};
 use crate::ir::{Compound, Detail, Flags, Function, Integer, Module, Op, Type, Value};
 
 /// Applies `compute` to each of `count` lanes. A scalar operand counts for every lane.
@@ -84,8 +84,18 @@ impl<'m> Machine<'_, 'm> {
             Op::BitCast | Op::AddrSpaceCast => operands.swap_remove(0),
             Op::Select => {
                 let flags = self.flags(routine, value);
-                lanewise(count, &operands, |x| self.flagged(flags, selected(x[0], x[1], x[2])))
-                    .collect()
+                // LangRef's words cover the arm that is not chosen; most of LLVM takes them not to.
+                let forbidden = if self.side == Side::Source {
+                    forbidden_classes(flags)
+                } else {
+                    Class::empty()
+                };
+                let lane =
+                    |x: &[Scalar]| match x[1..].iter().find(|arm| arm.datum.may_be(forbidden)) {
+                        Some(arm) => Scalar { datum: Datum::Poison, ..*arm },
+                        None => self.flagged(flags, selected(x[0], x[1], x[2])),
+                    };
+                lanewise(count, &operands, lane).collect()
             }
             Op::Freeze => self.frozen(ty, operands.swap_remove(0))?,
             Op::ExtractElement => smallvec![picked(&operands[0], operands[1][0])],

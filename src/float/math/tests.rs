@@ -44,8 +44,8 @@ fn results_and_exceptions_agree_with_mpfr() {
 fn every_pair_of_special_values_agrees_with_mpfr() {
     let specials = sample::specials(Format::Single);
     for function in MathFn::iter().filter(|function| function.shape() == Shape::Binary) {
-        for &x in &specials {
-            for &y in &specials {
+        for &x in specials {
+            for &y in specials {
                 check(function, &[Number::Float(x), Number::Float(y)]);
             }
         }
