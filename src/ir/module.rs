@@ -1,3 +1,5 @@
+use std::sync::OnceLock;
+
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -43,6 +45,7 @@ pub struct Module<'m> {
     pub version: u32,
     /// The functions that a `blockaddress` names.
     pub block_address_targets: Vec<GlobalId>,
+    has_opaque_pointers: OnceLock<bool>,
 }
 
 impl<'m> Module<'m> {
@@ -67,12 +70,17 @@ impl<'m> Module<'m> {
             layout: DataLayout::parse(""),
             version: 0,
             block_address_targets: Vec::new(),
+            has_opaque_pointers: OnceLock::new(),
         }
     }
 
     /// Gives `text` the lifetime of the module.
     pub fn keep(&self, text: impl Into<String>) -> &'m str {
         self.arena.keep(text)
+    }
+
+    pub fn has_opaque_pointers(&self) -> bool {
+        *self.has_opaque_pointers.get_or_init(|| super::syntax::tokens(self.source).any(|(_, token)| token == "ptr"))
     }
 
     pub fn global(&self, id: GlobalId) -> &Global<'m> {

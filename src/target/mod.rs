@@ -1,5 +1,6 @@
 //! Triples and processors.
 
+pub mod amdgpu;
 mod processor;
 mod triple;
 

@@ -60,21 +60,35 @@ impl Cursor<'_, '_> {
                 ty
             }
         };
-        if matches!(self.peek(), b'*' | b'a' | b'(') {
-            self.refuse_typed_pointer(ty)?;
-        }
-        Ok(ty)
+        if matches!(self.peek(), b'*' | b'a' | b'(') { self.pointers_to(ty) } else { Ok(ty) }
     }
 
-    fn refuse_typed_pointer(&self, pointee: Type) -> Result<()> {
-        let mut ahead = self.clone();
-        if ahead.peek() == b'(' {
-            ahead.group(b'(')?;
+    /// `ty`, or a pointer if a `*` follows. In a module that has opaque pointers, LLVM reads a
+    /// stray `T*` as one more.
+    fn pointers_to(&mut self, mut ty: Type) -> Result<Type> {
+        loop {
+            let mut ahead = self.clone();
+            if ahead.peek() == b'(' {
+                ahead.group(b'(')?;
+            }
+            let space = ahead.address_space()?;
+            if ahead.peek() != b'*' {
+                return Ok(ty);
+            }
+            if !self.module.has_opaque_pointers() {
+                return self.error_at(ahead.at, TYPED_POINTER);
+            }
+            ahead.skip(1);
+            (*self, ty) = (ahead, Type::ptr(space.unwrap_or(0)));
         }
-        if pointee != Type::VOID || ahead.at != self.at {
-            ahead.address_space()?;
-        }
-        if ahead.peek() == b'*' { self.error_at(ahead.at, TYPED_POINTER) } else { Ok(()) }
+    }
+
+    /// The number and the `x` that start an array or a vector.
+    fn count<T: std::str::FromStr>(&mut self) -> Result<T> {
+        let digits = self.word().trim_end_matches('x');
+        let Ok(count) = digits.parse() else { return self.expected("a length") };
+        self.skip(digits.len());
+        self.expect_word("x").map(|()| count)
     }
 
     /// Any type, a function's included.
@@ -152,8 +166,7 @@ impl Cursor<'_, '_> {
         } else if self.eat(b'{') {
             self.struct_type(false)
         } else if self.eat(b'[') {
-            let length = self.number()?;
-            self.expect_word("x")?;
+            let length = self.count()?;
             let element = self.member_type()?;
             self.expect(b']')?;
             self.intern(Compound::Array { length, element })
@@ -180,8 +193,7 @@ impl Cursor<'_, '_> {
         if scalable {
             self.expect_word("x")?;
         }
-        let lanes = self.number::<std::num::NonZeroU32>()?.get();
-        self.expect_word("x")?;
+        let lanes = self.count::<std::num::NonZeroU32>()?.get();
         let (start, element) = (self.at, self.member_type()?);
         if element.is_vector()
             || self.module.types.get(element).is_some_and(|ty| !matches!(ty, Compound::Target(_)))
