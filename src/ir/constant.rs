@@ -170,6 +170,25 @@ impl<'m> Function<'m> {
         }
     }
 
+    /// The scalar constant that `value` is, or has in every lane that is not poison.
+    #[inline]
+    pub fn uniform(&self, value: Value) -> Option<Value> {
+        match self.constant(value)? {
+            Constant::Splat(scalar) => Some(scalar),
+            Constant::Vector => {
+                let mut lanes =
+                    self.operands(value).iter().copied().filter(|&lane| !self.is_poison(lane));
+                lanes.next().filter(|&first| lanes.all(|lane| lane == first))
+            }
+            _ => Some(value),
+        }
+    }
+
+    /// As [`Function::as_float`], overlooking lanes that are poison.
+    pub fn as_float_splat(&self, value: Value) -> Option<Float> {
+        self.as_float(self.uniform(value)?)
+    }
+
     pub fn as_global(&self, value: Value) -> Option<GlobalId> {
         if let Constant::Global(id) = self.constant(value)? { Some(id) } else { None }
     }

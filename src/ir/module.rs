@@ -80,7 +80,9 @@ impl<'m> Module<'m> {
     }
 
     pub fn has_opaque_pointers(&self) -> bool {
-        *self.has_opaque_pointers.get_or_init(|| super::syntax::tokens(self.source).any(|(_, token)| token == "ptr"))
+        *self
+            .has_opaque_pointers
+            .get_or_init(|| super::syntax::tokens(self.source).any(|(_, token)| token == "ptr"))
     }
 
     pub fn global(&self, id: GlobalId) -> &Global<'m> {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::names::{Identity, Spelling, identify};
 use super::table::{Traits, row};
-use crate::float::{DenormalMode, Format, MathFn};
+use crate::float::{DenormalMode, FastMath, Format, MathFn};
 use crate::ir::{Function, Global, GlobalId, GlobalKind, Memory, Module, Op, Tail, Type, Value};
 use crate::target::Triple;
 
@@ -213,7 +213,10 @@ impl<'a> Environment<'a> {
                     && self.allows_builtin(function, spelling.base_name(math))
             }
         };
+        // These flags promise no domain, pole or overflow error, and allow a stand-in for the rest.
+        let rules_out_errors = FastMath::NNAN | FastMath::NINF | FastMath::AFN;
         let sets_errno = spelling == Spelling::C
+            && !function.fast_math(call).contains(rules_out_errors)
             && row(math).has(Traits::ERRNO)
             && function
                 .call_memory(call)

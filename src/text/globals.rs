@@ -93,10 +93,11 @@ impl<'m> Cursor<'_, 'm> {
     }
 
     fn parameter(&mut self) -> Result<Parameter<'m>> {
-        if self.sees("void") {
-            return self.expected("a parameter's type");
+        let (start, ty) = (self.at, self.ty()?);
+        if ty == Type::VOID {
+            return self.error_at(start, "a parameter cannot be void");
         }
-        let (ty, attributes) = (self.ty()?, self.attributes(|_, _| true)?);
+        let attributes = self.attributes(|_, _| true)?;
         let name = if self.peek() == b'%' { self.name()? } else { self.since(self.at) };
         Ok(Parameter { ty, attributes, name })
     }
