@@ -19,6 +19,7 @@
 
 mod analysis;
 mod bitcode;
+mod check;
 mod cli;
 mod error;
 mod float;
@@ -27,6 +28,7 @@ mod library;
 mod module;
 mod passes;
 mod remark;
+mod rewrite;
 mod target;
 mod text;
 

@@ -1,6 +1,8 @@
 //! The command line. All files, processes and terminals are handled here.
 
 mod cc;
+mod assemble;
+mod check;
 mod files;
 mod opt;
 mod summary;
@@ -31,6 +33,7 @@ struct Cli {
 enum Command {
     Opt(opt::Arguments),
     Cc(cc::Arguments),
+    Check(check::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -44,6 +47,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse_from(arguments).command {
         Command::Opt(arguments) => opt::run(arguments),
         Command::Cc(arguments) => cc::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
         tell(&error.render(&Renderer::styled()));

@@ -10,7 +10,7 @@ use clap::Args;
 
 use super::summary::summarize;
 use super::tuning::Tuning;
-use super::{files, in_parallel, tell};
+use super::{assemble, files, in_parallel, tell};
 use crate::float::DenormalMode;
 use crate::{Error, Options, Remark, RemarkKind};
 
@@ -36,6 +36,9 @@ pub struct Arguments {
     text: bool,
     #[command(flatten)]
     tuning: Tuning,
+    /// The llvm-as that writes a .bc file [default: beside clang, or on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    llvm_as: Option<PathBuf>,
     /// Write what was rewritten and missed, as JSON
     #[arg(long, value_name = "FILE")]
     remarks: Option<PathBuf>,
@@ -145,7 +148,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         files::replace(path, |out| write_remarks(out, &findings.remarks))?;
     }
     if !arguments.disable_output {
-        files::replace(&arguments.output, |out| module.write(out))?;
+        if assemble::names_bitcode(&arguments.output) && !arguments.text {
+            assemble::write_bitcode(&module, &arguments.output, arguments.llvm_as.as_deref())?;
+        } else {
+            files::replace(&arguments.output, |out| module.write(out))?;
+        }
     }
     findings.printed.lines().for_each(tell);
     for skipped in findings.remarks.iter().filter(|remark| remark.kind == RemarkKind::Skipped) {

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod builder;
+mod combiner;
 mod constant;
 mod dominators;
 mod edit;
@@ -17,6 +18,7 @@ mod verify;
 
 pub use attributes::{Attribute, Attributes, Memory};
 pub use builder::{Builder, Defaults};
+pub use combiner::Combiner;
 pub use constant::{Constant, Integer};
 pub use dominators::Dominators;
 pub use function::{Block, Function, Place, Value};

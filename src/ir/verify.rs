@@ -187,6 +187,12 @@ fn check_fast_math(function: &Function, instruction: Value) -> Result<(), String
 }
 
 fn check_cast(function: &Function, op: Op, from: Type, to: Type) -> Result<(), String> {
+    let name = |ty| function.module.types.name(ty);
+    function.is_valid_cast(op, from, to).then_some(()).ok_or_else(|| format!("`{}` cannot turn {} into {}", op.name(), name(from), name(to)))
+}
+
+impl Function<'_> {
+    pub fn is_valid_cast(&self, op: Op, from: Type, to: Type) -> bool {
     let ints = from.int_width().zip(to.int_width());
     let floats =
         (from.is_floating() && to.is_floating()).then(|| (from.scalar_bits(), to.scalar_bits()));
@@ -195,9 +201,9 @@ fn check_cast(function: &Function, op: Op, from: Type, to: Type) -> Result<(), S
         |ty: Type| Some((u64::from(ty.scalar_bits()?) * u64::from(ty.lanes()), ty.is_scalable()));
     let is_opaque = |ty: Type| {
         matches!(ty.element(), Element::Byte(_))
-            || matches!(function.module.types.get(ty.scalar()), Some(Compound::Target(_)))
+            || matches!(self.module.types.get(ty.scalar()), Some(Compound::Target(_)))
     };
-    let valid = match op {
+    match op {
         Op::BitCast => match spaces {
             Some((old, new)) => old == new && from.lanes() == to.lanes(),
             None => {
@@ -214,11 +220,8 @@ fn check_cast(function: &Function, op: Op, from: Type, to: Type) -> Result<(), S
         Op::PtrToInt | Op::PtrToAddr => from.address_space().is_some() && to.int_width().is_some(),
         Op::IntToPtr => from.int_width().is_some() && to.address_space().is_some(),
         _ => spaces.is_some_and(|(old, new)| old != new),
-    };
-    let name = |ty| function.module.types.name(ty);
-    valid
-        .then_some(())
-        .ok_or_else(|| format!("`{}` cannot turn {} into {}", op.name(), name(from), name(to)))
+    }
+    }
 }
 
 fn check_call(function: &Function, call: Value) -> Result<(), String> {

@@ -3,6 +3,7 @@
 //! `powf`, `llvm.pow.f32`, `_Z3powff` and `__ocml_pow_f32` are one row of one table. Passes ask an
 //! [`Environment`] what a call means and to make new ones; it holds every check that applies.
 
+mod c;
 mod constrained;
 mod effects;
 mod emit;

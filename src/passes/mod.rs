@@ -1,8 +1,14 @@
 //! The passes, the table that names and orders them, and the driver that runs them.
 
+mod amdgpu;
+mod clone;
 mod context;
 mod dce;
 mod driver;
+mod expand_reductions;
+mod inferattrs;
+mod inline;
+mod mem2reg;
 mod options;
 mod table;
 

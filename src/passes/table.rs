@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Context, Session, dce};
+use super::*;
 use crate::ir::Function;
-use crate::target::Triple;
+use crate::target::{Arch, Triple};
 use crate::text::ReadError;
 
 #[derive(Debug)]
@@ -31,10 +31,34 @@ const fn module(name: &'static str, run: fn(&mut Session) -> Result<(), ReadErro
     Pass { name, run: Run::Module(run) }
 }
 
-static PASSES: &[Pass] = &[function("dce", dce::run), Pass { name: "verify", run: Run::Verify }];
+static PASSES: &[Pass] = &[
+    module("amdgpu-propagate-attributes-early", amdgpu::propagate_attributes::early),
+    module("amdgpu-propagate-attributes-late", amdgpu::propagate_attributes::late),
+    function("amdgpu-simplifylib", device_library::simplify),
+    function("amdgpu-usenative", device_library::use_native),
+    function("dce", dce::run),
+    function("expand-reductions", expand_reductions::run),
+    module("inferattrs", inferattrs::run),
+    module("inline", inline::run),
+    function("instcombine", combine::instcombine),
+    function("instsimplify", combine::instsimplify),
+    function("mem2reg", mem2reg::run),
+    Pass { name: "verify", run: Run::Verify },
+];
+
+type Targets = fn(Triple) -> bool;
+const ALL: Targets = |_| true;
+const AMDGPU: Targets = |triple| triple.arch == Arch::AmdGpu;
 
 /// What runs without `-passes`, and on which targets.
-const DEFAULT: &[(&str, fn(Triple) -> bool)] = &[("dce", |_| true)];
+const DEFAULT: &[(&str, Targets)] = &[
+    ("mem2reg", ALL),
+    ("inline", ALL),
+    ("amdgpu-usenative", AMDGPU),
+    ("instcombine", ALL),
+    ("amdgpu-simplifylib", AMDGPU),
+    ("dce", ALL),
+];
 
 #[derive(Clone, Debug)]
 pub struct Pipeline(pub Vec<&'static Pass>);

@@ -1,7 +1,7 @@
 use serde::Serialize;
 
 use crate::ir::syntax::unescape_lossy;
-use crate::ir::{Function, Value};
+use crate::ir::{Function, MetadataNode, Value};
 
 /// A place in the user's source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
@@ -15,6 +15,9 @@ pub struct Location {
     pub line: u32,
     /// Counted in bytes from 1; 0 if the compiler gave none.
     pub column: u32,
+    /// The call through which this code was inlined.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inlined_at: Option<Box<Location>>,
 }
 
 impl Location {
@@ -28,7 +31,18 @@ impl Location {
 
     /// Of a `DILocation` or a `DISubprogram`.
     pub(crate) fn from_node<'m>(function: &Function<'m>, reference: &'m str) -> Option<Location> {
-        let node = function.metadata(reference)?;
+        const DEEPEST: usize = 16;
+        let caller = |node: &MetadataNode<'m>| function.metadata(node.field("inlinedAt")?);
+        let frames = std::iter::successors(function.metadata(reference), caller);
+        let frames: Vec<_> = frames.take(DEEPEST).collect();
+        frames.into_iter().rev().fold(None, |outer, node| Location::frame(function, node, outer))
+    }
+
+    fn frame<'m>(
+        function: &Function<'m>,
+        node: MetadataNode<'m>,
+        inlined_at: Option<Location>,
+    ) -> Option<Location> {
         let file = node
             .field("file")
             .or_else(|| function.metadata(node.field("scope")?)?.field("file"))?;
@@ -39,6 +53,7 @@ impl Location {
             directory: unescape_lossy(file.field("directory").unwrap_or_default()),
             line: number("line"),
             column: number("column"),
+            inlined_at: inlined_at.map(Box::new),
         })
     }
 }

@@ -1,0 +1,236 @@
+//! Turns a form's result into instructions: typed, priced and checked before any is made.
+
+use smallvec::SmallVec;
+
+use super::matcher::{Match, Rewriter};
+use super::rule::{Expr, Form, Literal, Rule};
+use super::{inherited_facts, rounds};
+use crate::analysis::fold::{Folder, Head};
+use crate::float::{Class, FastMath, MathFn, Shape};
+use crate::ir::{Builder, Op, Type, Value};
+use crate::library::{Environment, Style};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Value(Value),
+    Step(usize),
+}
+
+#[derive(PartialEq)]
+struct Step {
+    head: Head,
+    ty: Type,
+    operands: SmallVec<[Source; 3]>,
+}
+
+#[derive(Default)]
+struct Steps {
+    /// Each after its operands.
+    list: Vec<Step>,
+    /// Folding a constant rounded, or raised some other exception.
+    is_inexact: bool,
+}
+
+pub(super) struct Plan {
+    steps: Vec<Step>,
+    result: Source,
+    keeps_errno: bool,
+    /// Whether it costs less than what it replaces, and not merely the same.
+    pub saves: bool,
+}
+
+impl<'m> Rewriter<'_, 'm> {
+    /// `None` if the result cannot be typed or spelled here, or costs more than what would die.
+    pub(super) fn plan(&mut self, rule: &Rule, form: &Form, found: &Match) -> Option<Plan> {
+        let (mut steps, ty) = (Steps::default(), self.function.ty(found.root()));
+        let result = self.add_steps(form.result.as_ref()?, found, Some(ty), &mut steps)?;
+        let mut plan = Plan { steps: steps.list, result, keeps_errno: rule.keeps_errno, saves: false };
+        let style = self.style(found, &plan);
+        let can_spell = |step: &Step| match step.head {
+            Head::Math(math) => {
+                let types: SmallVec<[Type; 3]> = step.operands.iter().map(|&operand| self.source_type(operand, &plan.steps)).collect();
+                self.analysis.environment.spelling_for(self.function, math, &types, style).is_some()
+            }
+            _ => true,
+        };
+        let (cost, saving) = (plan.steps.iter().map(|step| step.head.weight()).sum::<u32>(), self.dying_weight(found, &plan));
+        let is_possible = plan.steps.iter().all(can_spell) && result != Source::Value(found.root());
+        plan.saves = cost < saving;
+        (is_possible && (cost <= saving || rule.may_grow)).then_some(plan)
+    }
+
+    /// What the matched instructions cost that nothing would use afterwards.
+    fn dying_weight(&self, found: &Match, plan: &Plan) -> u32 {
+        let function = &*self.function;
+        let is_reused = |value| plan.steps.iter().flat_map(|step| &step.operands).chain([&plan.result]).any(|&source| source == Source::Value(value));
+        let (mut dying, mut weight) = (SmallVec::<[Value; 6]>::new(), 0);
+        for node in &found.nodes {
+            let is_unused = || !is_reused(node.value) && function.users(node.value).all(|user| dying.contains(&user));
+            if dying.is_empty() || !dying.contains(&node.value) && is_unused() {
+                dying.push(node.value);
+                weight += node.head.weight();
+            }
+        }
+        weight
+    }
+
+    fn style(&self, found: &Match, plan: &Plan) -> Style<'m> {
+        let first_call = found.nodes.iter().find_map(|node| Some(Style::like(self.function, node.value, node.call?)));
+        let mut style = first_call.unwrap_or(Style::PURE);
+        style.sets_errno &= plan.keeps_errno;
+        style
+    }
+
+    fn source_type(&self, source: Source, steps: &[Step]) -> Type {
+        match source {
+            Source::Value(value) => self.function.ty(value),
+            Source::Step(index) => steps[index].ty,
+        }
+    }
+
+    /// The value of a name or of arithmetic on constants, and whether that arithmetic was exact.
+    pub(super) fn evaluate(&mut self, expr: &Expr, found: &Match, expected: Option<Type>) -> Option<(Value, bool)> {
+        let mut steps = Steps::default();
+        match self.add_steps(expr, found, expected, &mut steps)? {
+            Source::Value(value) => Some((value, !steps.is_inexact)),
+            Source::Step(_) => None,
+        }
+    }
+
+    /// The type that `expr` has by itself.
+    pub(super) fn infer(&self, expr: &Expr, found: &Match) -> Option<Type> {
+        let first_of = |operands: &[Expr]| operands.iter().find_map(|operand| self.infer(operand, found));
+        match expr {
+            Expr::Variable(index) | Expr::Constant(index) | Expr::Apply { like: Some(index), .. } => Some(self.function.ty(found.bound[*index]?)),
+            Expr::Literal(_) => None,
+            Expr::Apply { head, operands, .. } => match head {
+                Head::FCmp(_) | Head::ICmp(_) => Some(first_of(operands)?.with_scalar(Type::BOOL)),
+                Head::Op(Op::Select) => first_of(&operands[1..]),
+                Head::Op(op) if op.is_cast() => None,
+                Head::Math(math) if math.shape() == Shape::Scaled => first_of(&operands[..1]),
+                _ => first_of(operands),
+            },
+        }
+    }
+
+    fn add_steps(&mut self, expr: &Expr, found: &Match, expected: Option<Type>, steps: &mut Steps) -> Option<Source> {
+        let ty = self.infer(expr, found).or(expected).filter(|&ty| expected.is_none_or(|expected| expected == ty))?;
+        let (head, operands) = match expr {
+            Expr::Variable(index) | Expr::Constant(index) => return found.bound[*index].map(Source::Value),
+            Expr::Literal(literal) => return self.literal(*literal, ty).map(Source::Value),
+            Expr::Apply { head, operands, .. } => (*head, operands),
+        };
+        let mut sources = SmallVec::<[Source; 3]>::new();
+        for (index, operand) in operands.iter().enumerate() {
+            let expected = match head {
+                Head::FCmp(_) | Head::ICmp(_) => operands.iter().find_map(|operand| self.infer(operand, found)),
+                Head::Op(Op::Select) if index == 0 => None,
+                Head::Op(op) if op.is_cast() => None,
+                Head::Math(MathFn::Powi) if index == 1 => self.infer(operand, found).or(Some(Type::I32)),
+                Head::Math(math) if index == 1 && math.shape() == Shape::Scaled => self.infer(operand, found).or(Some(ty.with_scalar(Type::I32))),
+                _ => Some(ty),
+            };
+            sources.push(self.add_steps(operand, found, expected, steps)?);
+        }
+        let types: SmallVec<[Type; 3]> = sources.iter().map(|&source| self.source_type(source, &steps.list)).collect();
+        let is_resize = matches!(head, Head::Op(Op::Trunc | Op::ZExt | Op::SExt | Op::FPExt | Op::FPTrunc | Op::BitCast));
+        if is_resize && types[0] == ty {
+            return Some(sources[0]);
+        }
+        let is_valid = match head {
+            Head::Op(Op::Select) => types[0] == Type::BOOL || types[0].has_shape_of(ty),
+            Head::Op(op) if op.is_cast() => types[0].has_shape_of(ty) && self.function.is_valid_cast(op, types[0], ty),
+            Head::Math(MathFn::Powi) => types[1] == Type::int(self.analysis.environment.library.triple.int_bits()),
+            Head::Math(math) if math.shape() == Shape::Scaled => types[1] == ty.with_scalar(Type::I32),
+            _ => true,
+        };
+        if !is_valid {
+            return None;
+        }
+        let constant = |source: &Source| match *source {
+            Source::Value(value) if self.function.is_constant(value) => Some(value),
+            _ => None,
+        };
+        if let Some(constants) = sources.iter().map(constant).collect::<Option<SmallVec<[Value; 3]>>>() {
+            let mut folder = Folder::new(&self.analysis.environment);
+            let folded = folder.fold(self.function, head, &constants, ty)?;
+            steps.is_inexact |= !folder.status.is_empty();
+            return Some(Source::Value(folded));
+        }
+        let step = Step { head, ty, operands: sources };
+        Some(Source::Step(steps.list.iter().position(|known| *known == step).unwrap_or_else(|| {
+            steps.list.push(step);
+            steps.list.len() - 1
+        })))
+    }
+
+    fn literal(&mut self, literal: Literal, ty: Type) -> Option<Value> {
+        match literal {
+            Literal::Zero => Some(self.function.zero(ty)),
+            Literal::Float(number) => ty.format().map(|_| self.function.f64_constant(ty, number)),
+            _ => Some(self.function.int_constant(ty, literal.integer(ty.int_width().filter(|&width| width <= 128)?)?.signed())),
+        }
+    }
+
+    /// For each step, those of `nnan`, `ninf` and `nsz` that follow from the pattern's.
+    fn step_facts(&self, found: &Match, plan: &Plan) -> SmallVec<[FastMath; 6]> {
+        let (function, root) = (&*self.function, found.nodes[0]);
+        let mut known = SmallVec::from_elem(FastMath::FACTS, plan.steps.len());
+        if let Source::Step(last) = plan.result {
+            known[last] = if function.ty(root.value).is_floating() { function.fast_math(root.value) & FastMath::FACTS } else { FastMath::empty() };
+            known[last].set(FastMath::NSZ, function.fast_math(root.value).contains(FastMath::NSZ) && inherited_facts(root.head, FastMath::FACTS).contains(FastMath::NSZ) && root.head != Head::Math(MathFn::Fabs));
+        }
+        for (index, step) in plan.steps.iter().enumerate().rev() {
+            let own = inherited_facts(step.head, known[index]);
+            let of_operand = |&source: &Source| match source {
+                Source::Value(value) if function.is_constant(value) => {
+                    let classes = self.facts(value, root.value).classes;
+                    FastMath::FACTS.iter().filter(|&flag| flag != FastMath::NSZ && !classes.intersects(Class::ruled_out_by(flag))).collect()
+                }
+                Source::Value(value) => found.promised(function, value),
+                Source::Step(_) => FastMath::empty(),
+            };
+            for &operand in &step.operands {
+                if let Source::Step(operand) = operand {
+                    known[operand] &= own;
+                }
+            }
+            // These make no NaN or infinity of their own.
+            let only_picks = matches!(step.head, Head::FCmp(_) | Head::Math(MathFn::Fmin | MathFn::Fmax | MathFn::Minimum | MathFn::Maximum));
+            known[index] = own | step.operands.iter().filter(|_| only_picks).map(of_operand).reduce(FastMath::intersection).unwrap_or_default();
+        }
+        known
+    }
+
+    pub(super) fn build(&mut self, found: &Match, plan: &Plan) -> Option<Value> {
+        let (facts, permissions, style) = (self.step_facts(found, plan), found.permissions(self.function), self.style(found, plan));
+        let accuracies = found.nodes.iter().filter(|node| rounds(node.head)).map(|node| self.function.accuracy(node.value));
+        let accuracy = accuracies.reduce(|a, b| Some(a?.min(b?))).flatten();
+        let mut builder = Builder::before(self.function, found.root());
+        // The error that one instruction may make cannot be given to each of several.
+        builder.defaults.accuracy = accuracy.filter(|_| plan.steps.iter().filter(|step| rounds(step.head)).count() == 1);
+        let mut made = SmallVec::<[Value; 6]>::new();
+        let resolve = |source: Source, made: &[Value]| match source {
+            Source::Value(value) => value,
+            Source::Step(index) => made[index],
+        };
+        for (step, facts) in plan.steps.iter().zip(facts) {
+            builder.defaults.fast_math = permissions | facts;
+            let operands: SmallVec<[Value; 3]> = step.operands.iter().map(|&operand| resolve(operand, &made)).collect();
+            made.push(step.head.emit(&mut builder, &self.analysis.environment, &operands, step.ty, style)?);
+        }
+        Some(resolve(plan.result, &made))
+    }
+}
+
+impl Head {
+    /// `None` for a math function that cannot be called here.
+    pub fn emit<'m>(self, builder: &mut Builder<'_, 'm>, environment: &Environment, operands: &[Value], ty: Type, style: Style<'m>) -> Option<Value> {
+        Some(match self {
+            Head::Math(math) => environment.emit(builder, math, operands, style)?,
+            Head::FCmp(predicate) => builder.fcmp(predicate, operands[0], operands[1]),
+            Head::ICmp(predicate) => builder.icmp(predicate, operands[0], operands[1]),
+            Head::Op(op) => builder.build(crate::ir::Instruction::new(op, ty), operands),
+        })
+    }
+}

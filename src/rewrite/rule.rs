@@ -1,0 +1,157 @@
+//! Rules as data. One declaration drives matching, remarks, documentation and evidence.
+
+use crate::analysis::fold::Head;
+use crate::float::{Class, FastMath, Format, MathFn};
+use crate::ir::Op;
+use crate::remark::Effect;
+
+#[derive(Debug)]
+pub struct Rule {
+    pub name: &'static str,
+    pub topic: &'static str,
+    pub summary: String,
+    /// The declaration, without its `///` lines.
+    pub source: &'static str,
+    /// One for each line of patterns and each choice of its `for` clauses.
+    pub forms: Vec<Form>,
+    /// `keeps errno`: the calls in the result set `errno` just as those in the pattern do.
+    /// Without it, no call in the pattern may set `errno`.
+    pub keeps_errno: bool,
+    /// `within N ulp`: the result is at most this far from the true value.
+    pub ulp: Option<f32>,
+    /// `may grow`: it is worth applying even where the result costs more than what it replaces.
+    pub may_grow: bool,
+}
+
+#[derive(Debug)]
+pub struct Form {
+    pub pattern: Expr,
+    /// `None` for `=> rust`: a pass makes the rewrite, and the pattern is an example of it.
+    pub result: Option<Expr>,
+    /// All must hold, and each does if one of its alternatives does.
+    pub needs: Vec<Vec<Guard>>,
+    /// The names that [`Expr`]'s indices stand for.
+    pub variables: Vec<&'static str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expr {
+    /// `x`: any value.
+    Variable(usize),
+    /// `C`: a number, or a vector of numbers.
+    Constant(usize),
+    Literal(Literal),
+    /// `(fadd x y)`. `s@(...)` names it; `(fpext:x ...)` gives a cast the type of `x`.
+    Apply { head: Head, operands: Vec<Expr>, name: Option<usize>, like: Option<usize> },
+}
+
+/// Takes its type from its surroundings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Literal {
+    /// `1.0`, `-0.0`, `inf`, rounded to nearest. `nan` matches any quiet NaN.
+    Float(f64),
+    /// `zero`: matches both zeros, and makes +0.
+    Zero,
+    /// `2`, `-1`; `true` is -1 and `false` is 0.
+    Int(i64),
+    /// `signbit`: an integer with only its top bit set. `magnitude` is its complement.
+    SignBit,
+    Magnitude,
+}
+
+/// A requirement, with a meaning both for the matcher and for a prover.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Guard {
+    /// `nnan`, `ninf` or `nsz` on the outermost instruction, the first two also by analysis; or a
+    /// permission on that and on every instruction that [`rounds`](super::rounds).
+    Flag(FastMath),
+    /// `never(x, nan inf)`, in the words of `nofpclass`, or `negative`, `positive`, `below-zero`.
+    Never(Expr, Class),
+    /// `holds(...)`: a comparison that is true in every lane.
+    Holds(Expr),
+    /// `exact(...)`: arithmetic on constants, or a conversion from an integer, that does not round.
+    Exact(Expr),
+    /// `integral(x)`: a whole number, if it is finite.
+    Integral(Expr),
+    /// `within(x, -1, 1)`: a float, unless it is a NaN, or a signed integer is within these bounds.
+    Within(Expr, f64, f64),
+    /// `sign-clear(x)` and `sign-set(x)`: the sign bit, of NaNs too.
+    Sign(Expr, bool),
+    /// `defined(x)`: no poison.
+    Defined(Expr),
+    /// `type(x, half float)`.
+    Type(Expr, Vec<Format>),
+    /// `wider(x, y)`: the format of `x` holds every value of the format of `y`.
+    Wider(Expr, Expr),
+    /// `twice-as-wide(x, y)`: rounding to the format of `x` first never changes how a sum,
+    /// product, quotient or square root rounds to that of `y`.
+    TwiceAsWide(Expr, Expr),
+    /// `ieee`: no format in the pattern has its subnormals flushed.
+    Ieee,
+    /// `device`: the call is to OpenCL's or HIP's library, whose specification asks for less accuracy.
+    Device,
+}
+
+impl Form {
+    pub fn creates_instructions(&self) -> bool {
+        self.result.as_ref().is_none_or(|result| !result.is_constant() && matches!(result, Expr::Apply { .. }))
+    }
+
+    /// Every flag that a requirement names.
+    pub fn flags(&self) -> FastMath {
+        self.needs.iter().flatten().filter_map(|guard| if let Guard::Flag(flag) = guard { Some(*flag) } else { None }).collect()
+    }
+}
+
+impl Rule {
+    pub fn effect(&self) -> Effect {
+        let is_relaxed = self.forms.iter().any(|form| form.flags().intersects(FastMath::PERMISSIONS));
+        self.ulp.map_or(if is_relaxed { Effect::Rounding } else { Effect::Exact }, Effect::Bounded)
+    }
+}
+
+impl Expr {
+    /// Whether it is computed while optimizing.
+    pub fn is_constant(&self) -> bool {
+        match self {
+            Expr::Variable(_) => false,
+            Expr::Apply { operands, .. } => operands.iter().all(Expr::is_constant),
+            _ => true,
+        }
+    }
+}
+
+impl Head {
+    /// What computes the same with the first two operands exchanged.
+    pub fn mirrored(self) -> Option<Head> {
+        match self {
+            Head::FCmp(predicate) => Some(Head::FCmp(predicate.swapped())),
+            Head::ICmp(predicate) => Some(Head::ICmp(predicate.swapped())),
+            Head::Op(op) => op.commutes().then_some(self),
+            Head::Math(math) => math.commutes().then_some(self),
+        }
+    }
+
+    pub fn arity(self) -> usize {
+        match self {
+            Head::Op(Op::Select) => 3,
+            Head::Op(op) if !op.is_binary() => 1,
+            Head::Math(math) => math.shape().arity(),
+            _ => 2,
+        }
+    }
+
+    /// Roughly what it costs, in additions, on any target.
+    pub fn weight(self) -> u32 {
+        use MathFn::*;
+        match self {
+            Head::Math(Pow) => 48,
+            Head::Math(Powr | Pown | Rootn) => 44,
+            Head::Op(Op::FDiv) | Head::Math(Sqrt | Rsqrt) => 8,
+            Head::Op(Op::FRem) | Head::Math(Fmod | Remainder | Powi | Hypot) => 16,
+            Head::Math(Fma | Fmuladd | Ldexp) => 2,
+            Head::Math(math) if !math.is_exact() => 16,
+            _ => 1,
+        }
+    }
+}
