@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::float::{Class, Float, FloatPredicate, MathFn, Number, Round, Rounded, Status};
 use crate::ir::{Constant, Function, IntPredicate, Integer, Op, Type, Value};
-use crate::library::Environment;
+use crate::library::{Environment, Operation};
 
 /// Something that computes each lane of its result from the same lane of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,6 +14,16 @@ pub enum Head {
     FCmp(FloatPredicate),
     ICmp(IntPredicate),
     Math(MathFn),
+}
+
+impl From<Operation> for Head {
+    fn from(operation: Operation) -> Head {
+        match operation {
+            Operation::Instruction(op) => Head::Op(op),
+            Operation::Math(math) => Head::Math(math),
+            Operation::Compare { predicate, .. } => Head::FCmp(predicate),
+        }
+    }
 }
 
 impl Head {

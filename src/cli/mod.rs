@@ -1,7 +1,7 @@
 //! The command line. All files, processes and terminals are handled here.
 
-mod cc;
 mod assemble;
+mod cc;
 mod check;
 mod files;
 mod opt;

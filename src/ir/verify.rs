@@ -188,39 +188,47 @@ fn check_fast_math(function: &Function, instruction: Value) -> Result<(), String
 
 fn check_cast(function: &Function, op: Op, from: Type, to: Type) -> Result<(), String> {
     let name = |ty| function.module.types.name(ty);
-    function.is_valid_cast(op, from, to).then_some(()).ok_or_else(|| format!("`{}` cannot turn {} into {}", op.name(), name(from), name(to)))
+    function
+        .is_valid_cast(op, from, to)
+        .then_some(())
+        .ok_or_else(|| format!("`{}` cannot turn {} into {}", op.name(), name(from), name(to)))
 }
 
 impl Function<'_> {
     pub fn is_valid_cast(&self, op: Op, from: Type, to: Type) -> bool {
-    let ints = from.int_width().zip(to.int_width());
-    let floats =
-        (from.is_floating() && to.is_floating()).then(|| (from.scalar_bits(), to.scalar_bits()));
-    let spaces = from.address_space().zip(to.address_space());
-    let size =
-        |ty: Type| Some((u64::from(ty.scalar_bits()?) * u64::from(ty.lanes()), ty.is_scalable()));
-    let is_opaque = |ty: Type| {
-        matches!(ty.element(), Element::Byte(_))
-            || matches!(self.module.types.get(ty.scalar()), Some(Compound::Target(_)))
-    };
-    match op {
-        Op::BitCast => match spaces {
-            Some((old, new)) => old == new && from.lanes() == to.lanes(),
-            None => {
-                size(from).is_some() && size(from) == size(to) || is_opaque(from) || is_opaque(to)
+        let ints = from.int_width().zip(to.int_width());
+        let floats = (from.is_floating() && to.is_floating())
+            .then(|| (from.scalar_bits(), to.scalar_bits()));
+        let spaces = from.address_space().zip(to.address_space());
+        let size = |ty: Type| {
+            Some((u64::from(ty.scalar_bits()?) * u64::from(ty.lanes()), ty.is_scalable()))
+        };
+        let is_opaque = |ty: Type| {
+            matches!(ty.element(), Element::Byte(_))
+                || matches!(self.module.types.get(ty.scalar()), Some(Compound::Target(_)))
+        };
+        match op {
+            Op::BitCast => match spaces {
+                Some((old, new)) => old == new && from.lanes() == to.lanes(),
+                None => {
+                    size(from).is_some() && size(from) == size(to)
+                        || is_opaque(from)
+                        || is_opaque(to)
+                }
+            },
+            _ if !from.has_shape_of(to) => false,
+            Op::Trunc => ints.is_some_and(|(old, new)| old > new),
+            Op::ZExt | Op::SExt => ints.is_some_and(|(old, new)| old < new),
+            Op::FPTrunc => floats.is_some_and(|(old, new)| old > new),
+            Op::FPExt => floats.is_some_and(|(old, new)| old < new),
+            Op::FPToUI | Op::FPToSI => from.is_floating() && to.int_width().is_some(),
+            Op::UIToFP | Op::SIToFP => from.int_width().is_some() && to.is_floating(),
+            Op::PtrToInt | Op::PtrToAddr => {
+                from.address_space().is_some() && to.int_width().is_some()
             }
-        },
-        _ if !from.has_shape_of(to) => false,
-        Op::Trunc => ints.is_some_and(|(old, new)| old > new),
-        Op::ZExt | Op::SExt => ints.is_some_and(|(old, new)| old < new),
-        Op::FPTrunc => floats.is_some_and(|(old, new)| old > new),
-        Op::FPExt => floats.is_some_and(|(old, new)| old < new),
-        Op::FPToUI | Op::FPToSI => from.is_floating() && to.int_width().is_some(),
-        Op::UIToFP | Op::SIToFP => from.int_width().is_some() && to.is_floating(),
-        Op::PtrToInt | Op::PtrToAddr => from.address_space().is_some() && to.int_width().is_some(),
-        Op::IntToPtr => from.int_width().is_some() && to.address_space().is_some(),
-        _ => spaces.is_some_and(|(old, new)| old != new),
-    }
+            Op::IntToPtr => from.int_width().is_some() && to.address_space().is_some(),
+            _ => spaces.is_some_and(|(old, new)| old != new),
+        }
     }
 }
 

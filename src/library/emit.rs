@@ -70,6 +70,8 @@ impl Environment<'_> {
             let is_narrow = matches!(format, Format::Half | Format::Single);
             let is_compiled = match triple.arch {
                 _ if row.has(Traits::INLINE) => true,
+                // Until then it was the hardware's approximation.
+                Arch::AmdGpu if wanted.function == MathFn::Sqrt => function.module.version >= 18,
                 Arch::AmdGpu => {
                     row.has(Traits::AMD)
                         || row.has(Traits::AMD_NARROW) && is_narrow && function.module.version >= 17
@@ -77,7 +79,7 @@ impl Environment<'_> {
                 _ if triple.is_gpu() => row.has(Traits::AMD),
                 // The back end may call the C function, in float for narrower formats.
                 _ => {
-                    let is_recursive = self.own.is_some_and(|own| own.function == wanted.function);
+                    let is_recursive = self.is_inside(wanted.function);
                     let is_present =
                         row.is_in_c_library(triple, Format::Double) || is_same_function;
                     is_present

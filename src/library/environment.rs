@@ -108,6 +108,42 @@ impl<'a> Environment<'a> {
             .unwrap_or(DenormalMode::IEEE)
     }
 
+    /// Whether this function is a library's own `math`.
+    pub fn is_inside(&self, math: MathFn) -> bool {
+        self.own.is_some_and(|own| own.function == math)
+    }
+
+    /// OpenCL's `fmin`, `fmax` or `ldexp` of a vector and one scalar for all its lanes.
+    pub fn broadcasting_call(&self, function: &Function, call: Value) -> Option<MathCall> {
+        let &[vector, scalar] = function.call_arguments(call) else { return None };
+        let (name, types) =
+            (function.callee_name(call)?, [function.ty(vector), function.ty(scalar)]);
+        let identity = identify(name).filter(|identity| {
+            identity.spelling == Spelling::OpenCl && self.library.has_device_library
+        })?;
+        let second = match identity.function {
+            MathFn::Fmin | MathFn::Fmax => types[0].scalar(),
+            MathFn::Ldexp => Type::I32,
+            _ => return None,
+        };
+        let fits = [function.ty(call), second] == types && identity.symbol(&types)? == name;
+        let is_allowed = !self.is_strict_call(function, call)
+            && self.allows_builtin(function, identity.function.name());
+        self.replaceable_callee(function, call).filter(|_| fits && is_allowed)?;
+        Some(MathCall {
+            function: identity.function,
+            spelling: Spelling::OpenCl,
+            sets_errno: false,
+        })
+    }
+
+    fn is_strict_call(&self, function: &Function, call: Value) -> bool {
+        self.strict
+            || function
+                .call(call)
+                .is_some_and(|data| data.attributes.has(function.module, "strictfp"))
+    }
+
     /// Whether this function may assume what the library function `name` does, or call it anew.
     pub fn allows_builtin(&self, function: &Function, name: &str) -> bool {
         !self.limits_builtins
@@ -180,18 +216,13 @@ impl<'a> Environment<'a> {
             return None;
         }
         let found = self.math_call_in_any_mode(function, call)?;
-        let is_strict = || {
-            self.strict
-                || function
-                    .call(call)
-                    .is_some_and(|data| data.attributes.has(function.module, "strictfp"))
-        };
         // These two only move bits.
-        (matches!(found.function, MathFn::Fabs | MathFn::Copysign) || !is_strict()).then_some(found)
+        (matches!(found.function, MathFn::Fabs | MathFn::Copysign)
+            || !self.is_strict_call(function, call))
+        .then_some(found)
     }
 
-    /// As [`Environment::math_call`], for callers that mind `strictfp` themselves.
-    pub fn math_call_in_any_mode(&self, function: &Function, call: Value) -> Option<MathCall> {
+    fn math_call_in_any_mode(&self, function: &Function, call: Value) -> Option<MathCall> {
         let identity = self
             .library
             .identity(function, function.callee(call)?)

@@ -94,6 +94,11 @@ impl Identity {
         match self.spelling {
             Spelling::Intrinsic => row.intrinsic_since.is_some(),
             Spelling::C => row.traits.intersects(Traits::C | Traits::LINUX),
+            Spelling::Ocml
+                if self.native && matches!(self.function, MathFn::Tan | MathFn::Powr) =>
+            {
+                false
+            }
             _ => row.has(if self.native { Traits::NATIVE } else { Traits::GPU }),
         }
     }

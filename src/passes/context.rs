@@ -1,10 +1,12 @@
 //! What a pass has at hand while it works on one function.
 
 use super::{Findings, Options};
+use crate::float::FastMath;
 use crate::ir::syntax::unescape_lossy;
 use crate::ir::{Function, Value};
 use crate::library::Environment;
 use crate::remark::{Effect, Location, Remark, RemarkKind};
+use crate::rewrite::{Rule, rule_named};
 use crate::target::{Processor, Triple};
 
 pub struct Context<'a> {
@@ -47,6 +49,34 @@ impl<'a> Context<'a> {
             lacks: Vec::new(),
             effect: Effect::Exact,
         }))
+    }
+
+    /// Records a remark that says what `rule` says.
+    pub fn rule_remark(
+        &mut self,
+        function: &Function,
+        at: Value,
+        kind: RemarkKind,
+        rule: &'static Rule,
+        flags: FastMath,
+    ) -> Option<&mut Remark> {
+        let remark = self.remark(function, at, kind, rule.name)?;
+        (remark.message, remark.effect, remark.flags) =
+            (rule.summary.clone(), rule.effect(), flags.keywords().collect());
+        Some(remark)
+    }
+
+    /// Records that the rule of this name was applied, thanks to `flags`.
+    pub fn rewrote(
+        &mut self,
+        function: &Function,
+        at: Value,
+        rule: &str,
+        flags: FastMath,
+    ) -> Option<&mut Remark> {
+        let rule = (self.options.collect_remarks || cfg!(debug_assertions))
+            .then(|| rule_named(rule).expect("a declared rule"))?;
+        self.rule_remark(function, at, RemarkKind::Applied, rule, flags)
     }
 
     /// Records a rewrite that needed no flag and keeps every value.

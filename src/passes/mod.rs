@@ -2,8 +2,10 @@
 
 mod amdgpu;
 mod clone;
+mod combine;
 mod context;
 mod dce;
+mod device_library;
 mod driver;
 mod expand_reductions;
 mod inferattrs;

@@ -21,14 +21,22 @@ pub fn rounds(head: Head) -> bool {
 pub fn inherited_facts(head: Head, known: FastMath) -> FastMath {
     use MathFn::*;
     let (nnan, ninf, nsz) = (FastMath::NNAN, FastMath::NINF, FastMath::NSZ);
-    let if_known = |condition: FastMath, flag: FastMath| if known.contains(condition) { flag } else { FastMath::empty() };
+    let if_known = |condition: FastMath, flag: FastMath| {
+        if known.contains(condition) { flag } else { FastMath::empty() }
+    };
     known
         & match head {
             Head::Op(Op::Select | Op::FNeg | Op::FPExt | Op::FPTrunc)
-            | Head::Math(Fabs | Floor | Ceil | Trunc | Round | Roundeven | Rint | Nearbyint | Ldexp) => FastMath::FACTS,
+            | Head::Math(
+                Fabs | Floor | Ceil | Trunc | Round | Roundeven | Rint | Nearbyint | Ldexp,
+            ) => FastMath::FACTS,
             // An infinite operand gives an infinity or a NaN.
-            Head::Op(Op::FAdd | Op::FSub | Op::FMul) | Head::Math(Fma | Fmuladd | Sqrt) => nnan | nsz | if_known(nnan, ninf),
-            Head::Math(Sin | Tan | Sinh | Asin | Cbrt | Log | Log2 | Log10 | Cos | Cosh) => nnan | if_known(nnan, ninf),
+            Head::Op(Op::FAdd | Op::FSub | Op::FMul) | Head::Math(Fma | Fmuladd | Sqrt) => {
+                nnan | nsz | if_known(nnan, ninf)
+            }
+            Head::Math(Sin | Tan | Sinh | Asin | Cbrt | Log | Log2 | Log10 | Cos | Cosh) => {
+                nnan | if_known(nnan, ninf)
+            }
             // The sign of a zero divisor shows only in an infinity.
             Head::Op(Op::FDiv) => nnan | if_known(ninf, nsz),
             Head::Math(Minimum | Maximum) => nnan | nsz,

@@ -9,10 +9,18 @@ use crate::ir::{Op, Value};
 
 impl Rewriter<'_, '_> {
     /// `None` if a requirement fails that no flag would meet, or any at all unless `wants_misses`.
-    pub(super) fn weigh(&mut self, rule: &Rule, form: &Form, found: &Match, wants_misses: bool) -> Option<Attempt> {
+    pub(super) fn weigh(
+        &mut self,
+        rule: &Rule,
+        form: &Form,
+        found: &Match,
+        wants_misses: bool,
+    ) -> Option<Attempt> {
         // An inner call stays where it is, with its `errno`, so using its value costs nothing.
-        let replaced = if form.creates_instructions() { &found.nodes[..] } else { &found.nodes[..1] };
-        let loses_errno = !rule.keeps_errno && replaced.iter().any(|node| node.call.is_some_and(|call| call.sets_errno));
+        let replaced =
+            if form.creates_instructions() { &found.nodes[..] } else { &found.nodes[..1] };
+        let loses_errno = !rule.keeps_errno
+            && replaced.iter().any(|node| node.call.is_some_and(|call| call.sets_errno));
         let mut attempt = Attempt { loses_errno, ..Attempt::default() };
         for alternatives in &form.needs {
             if !wants_misses && !attempt.is_allowed() {
@@ -20,7 +28,10 @@ impl Rewriter<'_, '_> {
             }
             match alternatives.iter().find_map(|guard| self.check(guard, found)) {
                 Some(used) => attempt.used |= used,
-                None => attempt.lacking |= alternatives.iter().find_map(remedy).filter(|_| wants_misses)?,
+                None => {
+                    attempt.lacking |=
+                        alternatives.iter().find_map(remedy).filter(|_| wants_misses)?
+                }
             }
         }
         (wants_misses || attempt.is_allowed()).then_some(attempt)
@@ -34,8 +45,14 @@ impl Rewriter<'_, '_> {
             Guard::Never(subject, classes) => {
                 let value = self.evaluate(subject, found, None)?.0;
                 let promised = found.promised(self.function, value);
-                let (by_flag, rest) = (*classes & Class::ruled_out_by(promised), *classes - Class::ruled_out_by(promised));
-                let used = promised.iter().filter(|&flag| by_flag.intersects(Class::ruled_out_by(flag))).collect();
+                let (by_flag, rest) = (
+                    *classes & Class::ruled_out_by(promised),
+                    *classes - Class::ruled_out_by(promised),
+                );
+                let used = promised
+                    .iter()
+                    .filter(|&flag| by_flag.intersects(Class::ruled_out_by(flag)))
+                    .collect();
                 return (rest.is_empty() || self.facts(value, root).never(rest)).then_some(used);
             }
             Guard::Holds(condition) => self.holds(condition, found)?,
@@ -44,10 +61,16 @@ impl Rewriter<'_, '_> {
                 (value, _) => self.converts_exactly(value),
             },
             Guard::Integral(subject) => self.facts_of(subject, found)?.integral,
-            Guard::Sign(subject, negative) => self.facts_of(subject, found)?.sign() == Some(*negative),
+            Guard::Sign(subject, negative) => {
+                self.facts_of(subject, found)?.sign() == Some(*negative)
+            }
             Guard::Within(subject, low, high) => {
                 let value = self.evaluate(subject, found, None)?.0;
-                let (least, most) = match self.analysis.integer(self.function, value, root).map(|facts| facts.signed_range()) {
+                let (least, most) = match self
+                    .analysis
+                    .integer(self.function, value, root)
+                    .map(|facts| facts.signed_range())
+                {
                     Some((least, most)) => (least as f64, most as f64),
                     None => self.facts_of(subject, found).map(|facts| (facts.low, facts.high))?,
                 };
@@ -58,17 +81,29 @@ impl Rewriter<'_, '_> {
                 self.analysis.is_never_poison(self.function, value)
             }
             Guard::Type(subject, formats) => formats.contains(&self.format_of(subject, found)?),
-            Guard::Wider(wide, narrow) => self.format_of(wide, found)?.holds(self.format_of(narrow, found)?),
+            Guard::Wider(wide, narrow) => {
+                self.format_of(wide, found)?.holds(self.format_of(narrow, found)?)
+            }
             Guard::TwiceAsWide(wide, narrow) => {
                 let (wide, narrow) = (self.format_of(wide, found)?, self.format_of(narrow, found)?);
-                wide.precision() >= 2 * narrow.precision() + 2 && wide.max_exponent() > 2 * (narrow.max_exponent() + narrow.precision() as i32)
+                wide.precision() >= 2 * narrow.precision() + 2
+                    && wide.max_exponent() > 2 * (narrow.max_exponent() + narrow.precision() as i32)
             }
             Guard::Ieee => {
                 let function = &*self.function;
-                let values = found.nodes.iter().flat_map(|node| function.operands(node.value)).chain([&root]);
-                values.filter_map(|&value| function.ty(value).format()).all(|format| self.analysis.environment.denormals(format) == DenormalMode::IEEE)
+                let values = found
+                    .nodes
+                    .iter()
+                    .flat_map(|node| function.operands(node.value))
+                    .chain([&root]);
+                values
+                    .filter_map(|&value| function.ty(value).format())
+                    .all(|format| self.analysis.environment.denormals(format) == DenormalMode::IEEE)
             }
-            Guard::Device => found.nodes.iter().any(|node| node.call.is_some_and(|call| call.spelling.is_device_library())),
+            Guard::Device => found
+                .nodes
+                .iter()
+                .any(|node| node.call.is_some_and(|call| call.spelling.is_device_library())),
         };
         holds.then_some(FastMath::empty())
     }
@@ -78,14 +113,21 @@ impl Rewriter<'_, '_> {
         let outermost = function.fast_math(root);
         if FastMath::PERMISSIONS.contains(flag) {
             // Before LLVM 20 a cast can carry no flag, so none is asked of it.
-            return (found.permissions(function).contains(flag) && (outermost.contains(flag) || function.op(root).is_cast())).then_some(flag);
+            return (found.permissions(function).contains(flag)
+                && (outermost.contains(flag) || function.op(root).is_cast()))
+            .then_some(flag);
         }
         if outermost.contains(flag) {
             return Some(flag);
         }
         let classes = Class::ruled_out_by(flag);
-        let mut floats = function.operands(root).iter().chain([&root]).filter(|&&value| function.ty(value).is_floating());
-        (flag != FastMath::NSZ && floats.all(|&value| self.facts(value, root).never(classes))).then_some(FastMath::empty())
+        let mut floats = function
+            .operands(root)
+            .iter()
+            .chain([&root])
+            .filter(|&&value| function.ty(value).is_floating());
+        (flag != FastMath::NSZ && floats.all(|&value| self.facts(value, root).never(classes)))
+            .then_some(FastMath::empty())
     }
 
     pub fn facts(&self, value: Value, at: Value) -> Facts {
@@ -94,14 +136,22 @@ impl Rewriter<'_, '_> {
 
     /// As the arithmetic of `at` sees `value`, with subnormals flushed as the function asks.
     pub fn input_facts(&self, value: Value, at: Value) -> Facts {
-        let mode = self.function.ty(value).format().map(|format| self.analysis.environment.denormals(format).input);
+        let mode = self
+            .function
+            .ty(value)
+            .format()
+            .map(|format| self.analysis.environment.denormals(format).input);
         self.facts(value, at).flushed(mode.unwrap_or_default())
     }
 
     fn facts_of(&mut self, subject: &Expr, found: &Match) -> Option<Facts> {
         let value = self.evaluate(subject, found, None)?.0;
         let promised = found.promised(self.function, value);
-        Some(self.facts(value, found.root()).under(promised).tightened(self.function.ty(value).format()?))
+        Some(
+            self.facts(value, found.root())
+                .under(promised)
+                .tightened(self.function.ty(value).format()?),
+        )
     }
 
     fn format_of(&self, subject: &Expr, found: &Match) -> Option<Format> {
@@ -115,10 +165,21 @@ impl Rewriter<'_, '_> {
             return Some(self.function.as_int(self.function.uniform(value)?)?.unsigned() == 1);
         }
         let ty = operands.iter().find_map(|operand| self.infer(operand, found));
-        let (x, y, root) = (self.evaluate(&operands[0], found, ty)?.0, self.evaluate(&operands[1], found, ty)?.0, found.root());
+        let (x, y, root) = (
+            self.evaluate(&operands[0], found, ty)?.0,
+            self.evaluate(&operands[1], found, ty)?.0,
+            found.root(),
+        );
         match *head {
-            Head::FCmp(predicate) => Some(compare_outcomes(&self.input_facts(x, root), &self.input_facts(y, root)) & !predicate.outcomes() == 0),
-            Head::ICmp(predicate) => self.analysis.integer(self.function, x, root)?.compare(predicate, self.analysis.integer(self.function, y, root)?),
+            Head::FCmp(predicate) => Some(
+                compare_outcomes(&self.input_facts(x, root), &self.input_facts(y, root))
+                    & !predicate.outcomes()
+                    == 0,
+            ),
+            Head::ICmp(predicate) => self
+                .analysis
+                .integer(self.function, x, root)?
+                .compare(predicate, self.analysis.integer(self.function, y, root)?),
             _ => None,
         }
     }
@@ -126,11 +187,18 @@ impl Rewriter<'_, '_> {
     /// Whether `value` is a `sitofp` or `uitofp` that never rounds.
     pub fn converts_exactly(&self, value: Value) -> bool {
         let (function, op) = (&*self.function, self.function.op(value));
-        let integer = matches!(op, Op::SIToFP | Op::UIToFP).then(|| self.analysis.integer(function, function.operand(value, 0), value)).flatten();
+        let integer = matches!(op, Op::SIToFP | Op::UIToFP)
+            .then(|| self.analysis.integer(function, function.operand(value, 0), value))
+            .flatten();
         integer.zip(function.ty(value).format()).is_some_and(|(integer, format)| {
             let (low, high) = integer.signed_range();
-            let most = if op == Op::SIToFP { low.unsigned_abs().max(high.unsigned_abs()) } else { integer.unsigned_range().1 };
-            most.div_ceil(1 << integer.trailing_zeros().min(127)) <= 1 << format.precision() && most.checked_ilog2().unwrap_or(0) < format.max_exponent() as u32
+            let most = if op == Op::SIToFP {
+                low.unsigned_abs().max(high.unsigned_abs())
+            } else {
+                integer.unsigned_range().1
+            };
+            most.div_ceil(1 << integer.trailing_zeros().min(127)) <= 1 << format.precision()
+                && most.checked_ilog2().unwrap_or(0) < format.max_exponent() as u32
         })
     }
 }
@@ -139,8 +207,15 @@ impl Rewriter<'_, '_> {
 fn remedy(guard: &Guard) -> Option<FastMath> {
     match guard {
         Guard::Flag(flag) => Some(*flag),
-        Guard::Never(Expr::Variable(_), classes) if (Class::NAN | Class::INF).contains(*classes) => {
-            Some(FastMath::FACTS.iter().filter(|&flag| classes.intersects(Class::ruled_out_by(flag))).collect())
+        Guard::Never(Expr::Variable(_), classes)
+            if (Class::NAN | Class::INF).contains(*classes) =>
+        {
+            Some(
+                FastMath::FACTS
+                    .iter()
+                    .filter(|&flag| classes.intersects(Class::ruled_out_by(flag)))
+                    .collect(),
+            )
         }
         _ => None,
     }

@@ -7,9 +7,9 @@ use super::rule::{Expr, Form, Literal, Rule};
 use super::{BY_HEAD, rounds};
 use crate::analysis::Analysis;
 use crate::analysis::fold::Head;
-use crate::float::{Class, FastMath, Float};
+use crate::float::{Class, FastMath, Float, Round};
 use crate::ir::{Constant, Function, Integer, Op, Value};
-use crate::library::MathCall;
+use crate::library::{Constrained, Exceptions, MathCall};
 
 pub const MAX_VARIABLES: usize = 8;
 
@@ -78,22 +78,35 @@ impl Match {
 
     /// The permissions that every instruction which rounds gives; failing any, the outermost's.
     pub fn permissions(&self, function: &Function) -> FastMath {
-        let given = self.nodes.iter().filter(|node| rounds(node.head)).map(|node| function.fast_math(node.value));
-        given.reduce(FastMath::intersection).unwrap_or(function.fast_math(self.root())) & FastMath::PERMISSIONS
+        let given = self
+            .nodes
+            .iter()
+            .filter(|node| rounds(node.head))
+            .map(|node| function.fast_math(node.value));
+        given.reduce(FastMath::intersection).unwrap_or(function.fast_math(self.root()))
+            & FastMath::PERMISSIONS
     }
 
     /// Those of `nnan` and `ninf` that hold of `value` unless the whole pattern is poison.
     pub fn promised(&self, function: &Function, value: Value) -> FastMath {
         let covers = |node: &&Matched| {
-            let is_operand = node.head != Head::Op(Op::Select) && function.operands(node.value).contains(&value);
+            let is_operand =
+                node.head != Head::Op(Op::Select) && function.operands(node.value).contains(&value);
             !node.is_conditional && (is_operand || node.value == value)
         };
-        self.nodes.iter().filter(covers).map(|node| function.fast_math(node.value)).collect::<FastMath>() & (FastMath::NNAN | FastMath::NINF)
+        self.nodes
+            .iter()
+            .filter(covers)
+            .map(|node| function.fast_math(node.value))
+            .collect::<FastMath>()
+            & (FastMath::NNAN | FastMath::NINF)
     }
 
     /// Moves on to the next order of operands that could fare differently.
     fn advance(&mut self) -> bool {
-        let Some(last_unswapped) = (!self.swaps & ((1 << self.choices) - 1)).checked_ilog2() else { return false };
+        let Some(last_unswapped) = (!self.swaps & ((1 << self.choices) - 1)).checked_ilog2() else {
+            return false;
+        };
         self.swaps = self.swaps & ((1 << last_unswapped) - 1) | 1 << last_unswapped;
         true
     }
@@ -104,8 +117,25 @@ impl Rewriter<'_, '_> {
     #[inline]
     pub fn view(&self, value: Value) -> Option<(Head, &[Value], Option<MathCall>)> {
         let function = &*self.function;
+        if function.op(value) == Op::Call
+            && self.analysis.environment.strict
+            && let Some(constrained) = Constrained::of(function, value)
+        {
+            let is_default = constrained.rounding == Some(Round::NearestTiesToEven)
+                && constrained.exceptions != Exceptions::Strict;
+            return is_default.then(|| {
+                (
+                    constrained.operation.into(),
+                    &function.call_arguments(value)[..constrained.arity],
+                    None,
+                )
+            });
+        }
         if function.op(value) == Op::Call {
-            let call = self.analysis.math_call(function, value).filter(|call| !call.function.shape().has_second_result())?;
+            let call = self
+                .analysis
+                .math_call(function, value)
+                .filter(|call| !call.function.shape().has_second_result())?;
             return Some((Head::Math(call.function), function.call_arguments(value), Some(call)));
         }
         Some((Head::of(function, value)?, function.operands(value), None))
@@ -114,7 +144,11 @@ impl Rewriter<'_, '_> {
     /// Builds the result of the first rule that applies to `root`.
     pub fn apply_rules(&mut self, root: Value) -> Option<Rewrite> {
         self.search(root, false, |rewriter, rule, found, plan, attempt| {
-            Some(Rewrite { rule: rule.name, value: rewriter.build(found, plan)?, flags: attempt.used })
+            Some(Rewrite {
+                rule: rule.name,
+                value: rewriter.build(found, plan)?,
+                flags: attempt.used,
+            })
         })
     }
 
@@ -125,7 +159,9 @@ impl Rewriter<'_, '_> {
             misses.extend((!attempt.is_allowed() && plan.saves).then_some((rule, attempt)));
             None::<()>
         });
-        misses.into_iter().min_by_key(|(_, attempt)| attempt.lacking.bits().count_ones() + u32::from(attempt.loses_errno))
+        misses.into_iter().min_by_key(|(_, attempt)| {
+            attempt.lacking.bits().count_ones() + u32::from(attempt.loses_errno)
+        })
     }
 
     fn search<T>(
@@ -160,14 +196,22 @@ impl Rewriter<'_, '_> {
         self.matches(&form.pattern, root, false, found)
     }
 
-    fn matches(&self, pattern: &Expr, value: Value, is_conditional: bool, found: &mut Match) -> bool {
+    fn matches(
+        &self,
+        pattern: &Expr,
+        value: Value,
+        is_conditional: bool,
+        found: &mut Match,
+    ) -> bool {
         let function = &*self.function;
         let mut bind = |index: usize| *found.bound[index].get_or_insert(value) == value;
         match pattern {
             // Each use of `undef` may differ, which no rule allows for.
             Expr::Variable(index) => !holds_undef(function, value) && bind(*index),
             Expr::Constant(index) => is_numeric(function, value) && bind(*index),
-            Expr::Literal(literal) => function.uniform(value).is_some_and(|scalar| is_literal(function, scalar, *literal)),
+            Expr::Literal(literal) => {
+                function.uniform(value).is_some_and(|scalar| is_literal(function, scalar, *literal))
+            }
             Expr::Apply { head: wanted, operands: patterns, name, .. } => {
                 let Some((head, operands, call)) = self.view(value) else { return false };
                 let (is_direct, is_mirrored) = (head == *wanted, head.mirrored() == Some(*wanted));
@@ -179,7 +223,12 @@ impl Rewriter<'_, '_> {
                 found.nodes.push(Matched { value, head, call, is_conditional });
                 patterns.iter().enumerate().all(|(index, pattern)| {
                     let operand = operands[if is_swapped && index < 2 { 1 - index } else { index }];
-                    self.matches(pattern, operand, is_conditional || index > 0 && head == Head::Op(Op::Select), found)
+                    self.matches(
+                        pattern,
+                        operand,
+                        is_conditional || index > 0 && head == Head::Op(Op::Select),
+                        found,
+                    )
                 })
             }
         }
@@ -188,7 +237,9 @@ impl Rewriter<'_, '_> {
 
 fn holds_undef(function: &Function, value: Value) -> bool {
     match function.constant(value) {
-        Some(Constant::Vector) => function.operands(value).iter().any(|&lane| holds_undef(function, lane)),
+        Some(Constant::Vector) => {
+            function.operands(value).iter().any(|&lane| holds_undef(function, lane))
+        }
         constant => constant == Some(Constant::Undef),
     }
 }
@@ -198,7 +249,10 @@ fn is_numeric(function: &Function, value: Value) -> bool {
     match function.constant(value) {
         Some(Constant::Int(_) | Constant::Float(_)) => true,
         Some(Constant::Splat(scalar)) => is_numeric(function, scalar),
-        Some(Constant::Vector) => function.operands(value).iter().all(|&lane| function.is_poison(lane) || is_numeric(function, lane)),
+        Some(Constant::Vector) => function
+            .operands(value)
+            .iter()
+            .all(|&lane| function.is_poison(lane) || is_numeric(function, lane)),
         _ => false,
     }
 }
@@ -208,7 +262,9 @@ fn is_literal(function: &Function, scalar: Value, literal: Literal) -> bool {
         (Literal::Zero, Some(value)) => value.is(Class::ZERO),
         (Literal::Float(wanted), Some(value)) if wanted.is_nan() => value.is(Class::QNAN),
         (Literal::Float(wanted), Some(value)) => value == Float::from_f64(value.format(), wanted),
-        _ => function.as_int(scalar).is_some_and(|value| literal.integer(value.width()) == Some(value)),
+        _ => function
+            .as_int(scalar)
+            .is_some_and(|value| literal.integer(value.width()) == Some(value)),
     }
 }
 
@@ -216,7 +272,8 @@ impl Literal {
     /// `None` for a float, or for a number that does not fit as a signed one.
     pub fn integer(self, width: u32) -> Option<Integer> {
         match self {
-            Literal::Int(number) => Some(Integer::new(width, i128::from(number).cast_unsigned())).filter(|integer| integer.signed() == number.into()),
+            Literal::Int(number) => Some(Integer::new(width, i128::from(number).cast_unsigned()))
+                .filter(|integer| integer.signed() == number.into()),
             Literal::SignBit => Some(Integer::new(width, 1 << (width - 1))),
             Literal::Magnitude => Some(Integer::new(width, (1 << (width - 1)) - 1)),
             Literal::Float(_) | Literal::Zero => None,

@@ -24,13 +24,28 @@ macro_rules! topics {
 
 /// Where two rules match, the earlier wins.
 const TOPICS: &[(&str, &str)] = &topics![
-    "constants", "identities", "logic", "signs", "rounding", "conversions", "extrema", "comparisons",
-    "selects", "arithmetic", "reassociation", "powers", "exponentials", "trigonometry", "calls",
+    "constants",
+    "identities",
+    "logic",
+    "signs",
+    "rounding",
+    "conversions",
+    "extrema",
+    "comparisons",
+    "selects",
+    "arithmetic",
+    "reassociation",
+    "powers",
+    "exponentials",
+    "trigonometry",
+    "calls",
 ];
 
 /// Every rule, in order of priority.
 pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
-    let parse = |&(topic, text)| parse_rules(topic, text).unwrap_or_else(|error| panic!("rules/{topic}.rules: {error}"));
+    let parse = |&(topic, text)| {
+        parse_rules(topic, text).unwrap_or_else(|error| panic!("rules/{topic}.rules: {error}"))
+    };
     TOPICS.iter().flat_map(parse).collect()
 });
 
@@ -43,7 +58,9 @@ type Index = FxHashMap<Head, Vec<(&'static Rule, &'static Form)>>;
 /// The forms that can match an instruction, by its head: those that create nothing, then all.
 static BY_HEAD: LazyLock<[Index; 2]> = LazyLock::new(|| {
     let mut indices: [Index; 2] = Default::default();
-    for (rule, form) in RULES.iter().flat_map(|rule| rule.forms.iter().map(move |form| (rule, form))) {
+    for (rule, form) in
+        RULES.iter().flat_map(|rule| rule.forms.iter().map(move |form| (rule, form)))
+    {
         let (Expr::Apply { head, .. }, Some(_)) = (&form.pattern, &form.result) else { continue };
         let mirrored = head.mirrored().filter(|mirrored| mirrored != head);
         for head in mirrored.into_iter().chain([*head]) {

@@ -9,15 +9,32 @@ type Token = &'static str;
 
 /// Rules are separated by blank lines; lines that start with `#` are comments.
 pub fn parse_rules(topic: &'static str, text: &'static str) -> Result<Vec<Rule>> {
-    let paragraphs = text.split("\n\n").map(str::trim).filter(|paragraph| !paragraph.is_empty() && !paragraph.starts_with('#'));
-    paragraphs.map(|paragraph| parse_rule(topic, paragraph).map_err(|error| format!("{error} in\n{paragraph}"))).collect()
+    let paragraphs = text
+        .split("\n\n")
+        .map(str::trim)
+        .filter(|paragraph| !paragraph.is_empty() && !paragraph.starts_with('#'));
+    paragraphs
+        .map(|paragraph| {
+            parse_rule(topic, paragraph).map_err(|error| format!("{error} in\n{paragraph}"))
+        })
+        .collect()
 }
 
 fn parse_rule(topic: &'static str, paragraph: &'static str) -> Result<Rule> {
     let summary: Vec<_> = paragraph.lines().map_while(|line| line.strip_prefix("/// ")).collect();
-    let source = &paragraph[paragraph.find("\nrule ").ok_or("expected `///` lines and then `rule`")? + 1..];
+    let source =
+        &paragraph[paragraph.find("\nrule ").ok_or("expected `///` lines and then `rule`")? + 1..];
     let (name, body) = source["rule ".len()..].split_once(':').ok_or("expected `:`")?;
-    let mut rule = Rule { name, topic, summary: summary.join(" "), source, forms: Vec::new(), keeps_errno: false, ulp: None, may_grow: false };
+    let mut rule = Rule {
+        name,
+        topic,
+        summary: summary.join(" "),
+        source,
+        forms: Vec::new(),
+        keeps_errno: false,
+        ulp: None,
+        may_grow: false,
+    };
     let (mut patterns, mut shared_needs, mut choices) = (Vec::new(), Vec::new(), vec![Vec::new()]);
     for line in body.lines().map(tokens).filter(|line| !line.is_empty()) {
         match line[..] {
@@ -30,11 +47,16 @@ fn parse_rule(topic: &'static str, paragraph: &'static str) -> Result<Rule> {
         }
     }
     for pattern in &patterns {
-        let is_used = |&&(name, _): &&(Token, Token)| pattern.contains(&name) || shared_needs.contains(&name);
+        let is_used =
+            |&&(name, _): &&(Token, Token)| pattern.contains(&name) || shared_needs.contains(&name);
         let mut distinct: Vec<Vec<_>> = Vec::new();
-        for choice in choices.iter().map(|choice| choice.iter().filter(is_used).copied().collect::<Vec<_>>()) {
+        for choice in
+            choices.iter().map(|choice| choice.iter().filter(is_used).copied().collect::<Vec<_>>())
+        {
             if !distinct.contains(&choice) {
-                let substitute = |token: &Token| choice.iter().find(|(name, _)| name == token).map_or(*token, |pair| pair.1);
+                let substitute = |token: &Token| {
+                    choice.iter().find(|(name, _)| name == token).map_or(*token, |pair| pair.1)
+                };
                 let tokens = pattern.iter().chain(&shared_needs).rev().map(substitute).collect();
                 rule.forms.push(Parser { tokens, variables: Vec::new(), may_bind: true }.form()?);
                 distinct.push(choice);
@@ -55,12 +77,15 @@ fn tokens(line: &'static str) -> Vec<Token> {
 
 /// Each choice so far, with each of `F G in sin cos, cos sin`.
 fn multiply(choices: &[Vec<(Token, Token)>], clause: &[Token]) -> Result<Vec<Vec<(Token, Token)>>> {
-    let (names, rows) = clause.split_at(clause.iter().position(|&token| token == "in").ok_or("expected `in`")?);
+    let (names, rows) =
+        clause.split_at(clause.iter().position(|&token| token == "in").ok_or("expected `in`")?);
     let rows: Vec<_> = rows[1..].split(|&token| token == ",").collect();
     if rows.iter().any(|row| row.len() != names.len()) {
         return Err("each choice needs one word for each name".into());
     }
-    let extended = |choice: &Vec<_>, row: &[Token]| choice.iter().copied().chain(names.iter().copied().zip(row.iter().copied())).collect();
+    let extended = |choice: &Vec<_>, row: &[Token]| {
+        choice.iter().copied().chain(names.iter().copied().zip(row.iter().copied())).collect()
+    };
     Ok(choices.iter().flat_map(|choice| rows.iter().map(|row| extended(choice, row))).collect())
 }
 
@@ -86,7 +111,11 @@ impl Parser {
     }
 
     fn expect(&mut self, token: Token) -> Result<()> {
-        if self.eat(token) { Ok(()) } else { Err(format!("expected `{token}`, found `{}`", self.next()?)) }
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(format!("expected `{token}`, found `{}`", self.next()?))
+        }
     }
 
     fn form(mut self) -> Result<Form> {
@@ -111,7 +140,10 @@ impl Parser {
     fn variable(&mut self, name: Token) -> Result<usize> {
         match self.variables.iter().position(|&known| known == name) {
             Some(index) => Ok(index),
-            None if self.may_bind && name.len() <= 2 && self.variables.len() < super::matcher::MAX_VARIABLES => {
+            None if self.may_bind
+                && name.len() <= 2
+                && self.variables.len() < super::matcher::MAX_VARIABLES =>
+            {
                 self.variables.push(name);
                 Ok(self.variables.len() - 1)
             }
@@ -148,9 +180,14 @@ impl Parser {
             _ => word.parse().map(Head::Op).or_else(|_| word.parse().map(Head::Math)),
         };
         // The instruction is on integers, and the function on floats.
-        let head = if word == "ftrunc" { Ok(Head::Math(crate::float::MathFn::Trunc)) } else { head };
+        let head =
+            if word == "ftrunc" { Ok(Head::Math(crate::float::MathFn::Trunc)) } else { head };
         let head = head.map_err(|_| format!("`{word}` is no operation, or lacks its predicate"))?;
-        let like = if self.eat(":") { Some(self.next().and_then(|name| self.variable(name))?) } else { None };
+        let like = if self.eat(":") {
+            Some(self.next().and_then(|name| self.variable(name))?)
+        } else {
+            None
+        };
         let operands = (0..head.arity()).map(|_| self.expr()).collect::<Result<_>>()?;
         self.expect(")")?;
         Ok(Expr::Apply { head, operands, name, like })
@@ -203,5 +240,7 @@ fn classes(word: Token) -> Option<Class> {
 }
 
 fn format(word: Token) -> Option<Format> {
-    [Format::Half, Format::BFloat, Format::Single, Format::Double].into_iter().find(|format| format.name() == word)
+    [Format::Half, Format::BFloat, Format::Single, Format::Double]
+        .into_iter()
+        .find(|format| format.name() == word)
 }

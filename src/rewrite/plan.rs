@@ -44,16 +44,24 @@ impl<'m> Rewriter<'_, 'm> {
     pub(super) fn plan(&mut self, rule: &Rule, form: &Form, found: &Match) -> Option<Plan> {
         let (mut steps, ty) = (Steps::default(), self.function.ty(found.root()));
         let result = self.add_steps(form.result.as_ref()?, found, Some(ty), &mut steps)?;
-        let mut plan = Plan { steps: steps.list, result, keeps_errno: rule.keeps_errno, saves: false };
+        let mut plan =
+            Plan { steps: steps.list, result, keeps_errno: rule.keeps_errno, saves: false };
         let style = self.style(found, &plan);
         let can_spell = |step: &Step| match step.head {
             Head::Math(math) => {
-                let types: SmallVec<[Type; 3]> = step.operands.iter().map(|&operand| self.source_type(operand, &plan.steps)).collect();
+                let types: SmallVec<[Type; 3]> = step
+                    .operands
+                    .iter()
+                    .map(|&operand| self.source_type(operand, &plan.steps))
+                    .collect();
                 self.analysis.environment.spelling_for(self.function, math, &types, style).is_some()
             }
             _ => true,
         };
-        let (cost, saving) = (plan.steps.iter().map(|step| step.head.weight()).sum::<u32>(), self.dying_weight(found, &plan));
+        let (cost, saving) = (
+            plan.steps.iter().map(|step| step.head.weight()).sum::<u32>(),
+            self.dying_weight(found, &plan),
+        );
         let is_possible = plan.steps.iter().all(can_spell) && result != Source::Value(found.root());
         plan.saves = cost < saving;
         (is_possible && (cost <= saving || rule.may_grow)).then_some(plan)
@@ -62,10 +70,19 @@ impl<'m> Rewriter<'_, 'm> {
     /// What the matched instructions cost that nothing would use afterwards.
     fn dying_weight(&self, found: &Match, plan: &Plan) -> u32 {
         let function = &*self.function;
-        let is_reused = |value| plan.steps.iter().flat_map(|step| &step.operands).chain([&plan.result]).any(|&source| source == Source::Value(value));
+        let is_reused = |value| {
+            plan.steps
+                .iter()
+                .flat_map(|step| &step.operands)
+                .chain([&plan.result])
+                .any(|&source| source == Source::Value(value))
+        };
         let (mut dying, mut weight) = (SmallVec::<[Value; 6]>::new(), 0);
         for node in &found.nodes {
-            let is_unused = || !is_reused(node.value) && function.users(node.value).all(|user| dying.contains(&user));
+            let is_unused = || {
+                !is_reused(node.value)
+                    && function.users(node.value).all(|user| dying.contains(&user))
+            };
             if dying.is_empty() || !dying.contains(&node.value) && is_unused() {
                 dying.push(node.value);
                 weight += node.head.weight();
@@ -75,7 +92,10 @@ impl<'m> Rewriter<'_, 'm> {
     }
 
     fn style(&self, found: &Match, plan: &Plan) -> Style<'m> {
-        let first_call = found.nodes.iter().find_map(|node| Some(Style::like(self.function, node.value, node.call?)));
+        let first_call = found
+            .nodes
+            .iter()
+            .find_map(|node| Some(Style::like(self.function, node.value, node.call?)));
         let mut style = first_call.unwrap_or(Style::PURE);
         style.sets_errno &= plan.keeps_errno;
         style
@@ -89,7 +109,12 @@ impl<'m> Rewriter<'_, 'm> {
     }
 
     /// The value of a name or of arithmetic on constants, and whether that arithmetic was exact.
-    pub(super) fn evaluate(&mut self, expr: &Expr, found: &Match, expected: Option<Type>) -> Option<(Value, bool)> {
+    pub(super) fn evaluate(
+        &mut self,
+        expr: &Expr,
+        found: &Match,
+        expected: Option<Type>,
+    ) -> Option<(Value, bool)> {
         let mut steps = Steps::default();
         match self.add_steps(expr, found, expected, &mut steps)? {
             Source::Value(value) => Some((value, !steps.is_inexact)),
@@ -99,9 +124,12 @@ impl<'m> Rewriter<'_, 'm> {
 
     /// The type that `expr` has by itself.
     pub(super) fn infer(&self, expr: &Expr, found: &Match) -> Option<Type> {
-        let first_of = |operands: &[Expr]| operands.iter().find_map(|operand| self.infer(operand, found));
+        let first_of =
+            |operands: &[Expr]| operands.iter().find_map(|operand| self.infer(operand, found));
         match expr {
-            Expr::Variable(index) | Expr::Constant(index) | Expr::Apply { like: Some(index), .. } => Some(self.function.ty(found.bound[*index]?)),
+            Expr::Variable(index)
+            | Expr::Constant(index)
+            | Expr::Apply { like: Some(index), .. } => Some(self.function.ty(found.bound[*index]?)),
             Expr::Literal(_) => None,
             Expr::Apply { head, operands, .. } => match head {
                 Head::FCmp(_) | Head::ICmp(_) => Some(first_of(operands)?.with_scalar(Type::BOOL)),
@@ -113,35 +141,62 @@ impl<'m> Rewriter<'_, 'm> {
         }
     }
 
-    fn add_steps(&mut self, expr: &Expr, found: &Match, expected: Option<Type>, steps: &mut Steps) -> Option<Source> {
-        let ty = self.infer(expr, found).or(expected).filter(|&ty| expected.is_none_or(|expected| expected == ty))?;
+    fn add_steps(
+        &mut self,
+        expr: &Expr,
+        found: &Match,
+        expected: Option<Type>,
+        steps: &mut Steps,
+    ) -> Option<Source> {
+        let ty = self
+            .infer(expr, found)
+            .or(expected)
+            .filter(|&ty| expected.is_none_or(|expected| expected == ty))?;
         let (head, operands) = match expr {
-            Expr::Variable(index) | Expr::Constant(index) => return found.bound[*index].map(Source::Value),
+            Expr::Variable(index) | Expr::Constant(index) => {
+                return found.bound[*index].map(Source::Value);
+            }
             Expr::Literal(literal) => return self.literal(*literal, ty).map(Source::Value),
             Expr::Apply { head, operands, .. } => (*head, operands),
         };
         let mut sources = SmallVec::<[Source; 3]>::new();
         for (index, operand) in operands.iter().enumerate() {
             let expected = match head {
-                Head::FCmp(_) | Head::ICmp(_) => operands.iter().find_map(|operand| self.infer(operand, found)),
+                Head::FCmp(_) | Head::ICmp(_) => {
+                    operands.iter().find_map(|operand| self.infer(operand, found))
+                }
                 Head::Op(Op::Select) if index == 0 => None,
                 Head::Op(op) if op.is_cast() => None,
-                Head::Math(MathFn::Powi) if index == 1 => self.infer(operand, found).or(Some(Type::I32)),
-                Head::Math(math) if index == 1 && math.shape() == Shape::Scaled => self.infer(operand, found).or(Some(ty.with_scalar(Type::I32))),
+                Head::Math(MathFn::Powi) if index == 1 => {
+                    self.infer(operand, found).or(Some(Type::I32))
+                }
+                Head::Math(math) if index == 1 && math.shape() == Shape::Scaled => {
+                    self.infer(operand, found).or(Some(ty.with_scalar(Type::I32)))
+                }
                 _ => Some(ty),
             };
             sources.push(self.add_steps(operand, found, expected, steps)?);
         }
-        let types: SmallVec<[Type; 3]> = sources.iter().map(|&source| self.source_type(source, &steps.list)).collect();
-        let is_resize = matches!(head, Head::Op(Op::Trunc | Op::ZExt | Op::SExt | Op::FPExt | Op::FPTrunc | Op::BitCast));
+        let types: SmallVec<[Type; 3]> =
+            sources.iter().map(|&source| self.source_type(source, &steps.list)).collect();
+        let is_resize = matches!(
+            head,
+            Head::Op(Op::Trunc | Op::ZExt | Op::SExt | Op::FPExt | Op::FPTrunc | Op::BitCast)
+        );
         if is_resize && types[0] == ty {
             return Some(sources[0]);
         }
         let is_valid = match head {
             Head::Op(Op::Select) => types[0] == Type::BOOL || types[0].has_shape_of(ty),
-            Head::Op(op) if op.is_cast() => types[0].has_shape_of(ty) && self.function.is_valid_cast(op, types[0], ty),
-            Head::Math(MathFn::Powi) => types[1] == Type::int(self.analysis.environment.library.triple.int_bits()),
-            Head::Math(math) if math.shape() == Shape::Scaled => types[1] == ty.with_scalar(Type::I32),
+            Head::Op(op) if op.is_cast() => {
+                types[0].has_shape_of(ty) && self.function.is_valid_cast(op, types[0], ty)
+            }
+            Head::Math(MathFn::Powi) => {
+                types[1] == Type::int(self.analysis.environment.library.triple.int_bits())
+            }
+            Head::Math(math) if math.shape() == Shape::Scaled => {
+                types[1] == ty.with_scalar(Type::I32)
+            }
             _ => true,
         };
         if !is_valid {
@@ -151,41 +206,61 @@ impl<'m> Rewriter<'_, 'm> {
             Source::Value(value) if self.function.is_constant(value) => Some(value),
             _ => None,
         };
-        if let Some(constants) = sources.iter().map(constant).collect::<Option<SmallVec<[Value; 3]>>>() {
+        if let Some(constants) =
+            sources.iter().map(constant).collect::<Option<SmallVec<[Value; 3]>>>()
+        {
             let mut folder = Folder::new(&self.analysis.environment);
             let folded = folder.fold(self.function, head, &constants, ty)?;
             steps.is_inexact |= !folder.status.is_empty();
             return Some(Source::Value(folded));
         }
         let step = Step { head, ty, operands: sources };
-        Some(Source::Step(steps.list.iter().position(|known| *known == step).unwrap_or_else(|| {
-            steps.list.push(step);
-            steps.list.len() - 1
-        })))
+        Some(Source::Step(steps.list.iter().position(|known| *known == step).unwrap_or_else(
+            || {
+                steps.list.push(step);
+                steps.list.len() - 1
+            },
+        )))
     }
 
     fn literal(&mut self, literal: Literal, ty: Type) -> Option<Value> {
         match literal {
             Literal::Zero => Some(self.function.zero(ty)),
             Literal::Float(number) => ty.format().map(|_| self.function.f64_constant(ty, number)),
-            _ => Some(self.function.int_constant(ty, literal.integer(ty.int_width().filter(|&width| width <= 128)?)?.signed())),
+            _ => Some(self.function.int_constant(
+                ty,
+                literal.integer(ty.int_width().filter(|&width| width <= 128)?)?.signed(),
+            )),
         }
     }
 
     /// For each step, those of `nnan`, `ninf` and `nsz` that follow from the pattern's.
     fn step_facts(&self, found: &Match, plan: &Plan) -> SmallVec<[FastMath; 6]> {
         let (function, root) = (&*self.function, found.nodes[0]);
-        let mut known = SmallVec::from_elem(FastMath::FACTS, plan.steps.len());
+        let mut known = SmallVec::<[FastMath; 6]>::from_elem(FastMath::FACTS, plan.steps.len());
         if let Source::Step(last) = plan.result {
-            known[last] = if function.ty(root.value).is_floating() { function.fast_math(root.value) & FastMath::FACTS } else { FastMath::empty() };
-            known[last].set(FastMath::NSZ, function.fast_math(root.value).contains(FastMath::NSZ) && inherited_facts(root.head, FastMath::FACTS).contains(FastMath::NSZ) && root.head != Head::Math(MathFn::Fabs));
+            // `nsz` on `fabs` or `copysign`, say, does not free the sign of a zero result.
+            let frees_zero = root.head != Head::Math(MathFn::Fabs)
+                && inherited_facts(root.head, FastMath::FACTS).contains(FastMath::NSZ);
+            known[last] &= function.fast_math(root.value);
+            known[last] &= if frees_zero { FastMath::all() } else { !FastMath::NSZ };
+            known[last] &= if function.ty(root.value).is_floating() {
+                FastMath::all()
+            } else {
+                FastMath::empty()
+            };
         }
         for (index, step) in plan.steps.iter().enumerate().rev() {
             let own = inherited_facts(step.head, known[index]);
             let of_operand = |&source: &Source| match source {
                 Source::Value(value) if function.is_constant(value) => {
                     let classes = self.facts(value, root.value).classes;
-                    FastMath::FACTS.iter().filter(|&flag| flag != FastMath::NSZ && !classes.intersects(Class::ruled_out_by(flag))).collect()
+                    FastMath::FACTS
+                        .iter()
+                        .filter(|&flag| {
+                            flag != FastMath::NSZ && !classes.intersects(Class::ruled_out_by(flag))
+                        })
+                        .collect()
                 }
                 Source::Value(value) => found.promised(function, value),
                 Source::Step(_) => FastMath::empty(),
@@ -196,19 +271,39 @@ impl<'m> Rewriter<'_, 'm> {
                 }
             }
             // These make no NaN or infinity of their own.
-            let only_picks = matches!(step.head, Head::FCmp(_) | Head::Math(MathFn::Fmin | MathFn::Fmax | MathFn::Minimum | MathFn::Maximum));
-            known[index] = own | step.operands.iter().filter(|_| only_picks).map(of_operand).reduce(FastMath::intersection).unwrap_or_default();
+            let only_picks = matches!(
+                step.head,
+                Head::FCmp(_)
+                    | Head::Math(MathFn::Fmin | MathFn::Fmax | MathFn::Minimum | MathFn::Maximum)
+            );
+            known[index] = own
+                | step
+                    .operands
+                    .iter()
+                    .filter(|_| only_picks)
+                    .map(of_operand)
+                    .reduce(FastMath::intersection)
+                    .unwrap_or_default();
         }
         known
     }
 
     pub(super) fn build(&mut self, found: &Match, plan: &Plan) -> Option<Value> {
-        let (facts, permissions, style) = (self.step_facts(found, plan), found.permissions(self.function), self.style(found, plan));
-        let accuracies = found.nodes.iter().filter(|node| rounds(node.head)).map(|node| self.function.accuracy(node.value));
+        let (facts, permissions, style) = (
+            self.step_facts(found, plan),
+            found.permissions(self.function),
+            self.style(found, plan),
+        );
+        let accuracies = found
+            .nodes
+            .iter()
+            .filter(|node| rounds(node.head))
+            .map(|node| self.function.accuracy(node.value));
         let accuracy = accuracies.reduce(|a, b| Some(a?.min(b?))).flatten();
         let mut builder = Builder::before(self.function, found.root());
         // The error that one instruction may make cannot be given to each of several.
-        builder.defaults.accuracy = accuracy.filter(|_| plan.steps.iter().filter(|step| rounds(step.head)).count() == 1);
+        builder.defaults.accuracy =
+            accuracy.filter(|_| plan.steps.iter().filter(|step| rounds(step.head)).count() == 1);
         let mut made = SmallVec::<[Value; 6]>::new();
         let resolve = |source: Source, made: &[Value]| match source {
             Source::Value(value) => value,
@@ -216,8 +311,15 @@ impl<'m> Rewriter<'_, 'm> {
         };
         for (step, facts) in plan.steps.iter().zip(facts) {
             builder.defaults.fast_math = permissions | facts;
-            let operands: SmallVec<[Value; 3]> = step.operands.iter().map(|&operand| resolve(operand, &made)).collect();
-            made.push(step.head.emit(&mut builder, &self.analysis.environment, &operands, step.ty, style)?);
+            let operands: SmallVec<[Value; 3]> =
+                step.operands.iter().map(|&operand| resolve(operand, &made)).collect();
+            made.push(step.head.emit(
+                &mut builder,
+                &self.analysis.environment,
+                &operands,
+                step.ty,
+                style,
+            )?);
         }
         Some(resolve(plan.result, &made))
     }
@@ -225,7 +327,14 @@ impl<'m> Rewriter<'_, 'm> {
 
 impl Head {
     /// `None` for a math function that cannot be called here.
-    pub fn emit<'m>(self, builder: &mut Builder<'_, 'm>, environment: &Environment, operands: &[Value], ty: Type, style: Style<'m>) -> Option<Value> {
+    pub fn emit<'m>(
+        self,
+        builder: &mut Builder<'_, 'm>,
+        environment: &Environment,
+        operands: &[Value],
+        ty: Type,
+        style: Style<'m>,
+    ) -> Option<Value> {
         Some(match self {
             Head::Math(math) => environment.emit(builder, math, operands, style)?,
             Head::FCmp(predicate) => builder.fcmp(predicate, operands[0], operands[1]),

@@ -42,7 +42,12 @@ pub enum Expr {
     Constant(usize),
     Literal(Literal),
     /// `(fadd x y)`. `s@(...)` names it; `(fpext:x ...)` gives a cast the type of `x`.
-    Apply { head: Head, operands: Vec<Expr>, name: Option<usize>, like: Option<usize> },
+    Apply {
+        head: Head,
+        operands: Vec<Expr>,
+        name: Option<usize>,
+        like: Option<usize>,
+    },
 }
 
 /// Takes its type from its surroundings.
@@ -94,18 +99,25 @@ pub enum Guard {
 
 impl Form {
     pub fn creates_instructions(&self) -> bool {
-        self.result.as_ref().is_none_or(|result| !result.is_constant() && matches!(result, Expr::Apply { .. }))
+        self.result
+            .as_ref()
+            .is_none_or(|result| !result.is_constant() && matches!(result, Expr::Apply { .. }))
     }
 
     /// Every flag that a requirement names.
     pub fn flags(&self) -> FastMath {
-        self.needs.iter().flatten().filter_map(|guard| if let Guard::Flag(flag) = guard { Some(*flag) } else { None }).collect()
+        self.needs
+            .iter()
+            .flatten()
+            .filter_map(|guard| if let Guard::Flag(flag) = guard { Some(*flag) } else { None })
+            .collect()
     }
 }
 
 impl Rule {
     pub fn effect(&self) -> Effect {
-        let is_relaxed = self.forms.iter().any(|form| form.flags().intersects(FastMath::PERMISSIONS));
+        let is_relaxed =
+            self.forms.iter().any(|form| form.flags().intersects(FastMath::PERMISSIONS));
         self.ulp.map_or(if is_relaxed { Effect::Rounding } else { Effect::Exact }, Effect::Bounded)
     }
 }

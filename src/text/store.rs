@@ -18,7 +18,7 @@ pub fn store(module: &mut Module, edits: Vec<Edit>) -> Result<()> {
         // Edits made side by side have all numbered their metadata from the same place.
         let (first, shift) = (edit.first_metadata, module.next_metadata() - edit.first_metadata);
         let needs_shift = shift != 0 && !edit.metadata.is_empty();
-        let keep = |module: &Module<'_>, text: String| {
+        let shifted = |text: String| {
             let moved = |token: &str| {
                 let number: u32 =
                     token.strip_prefix('!')?.parse().ok().filter(|&number| number >= first)?;
@@ -26,7 +26,7 @@ pub fn store(module: &mut Module, edits: Vec<Edit>) -> Result<()> {
             };
             if needs_shift { replace_tokens(&text, moved) } else { text }
         };
-        let function = module.keep(keep(module, edit.function));
+        let function = module.keep(shifted(edit.function));
         let id = place(module, function, &mut entities)?;
         for (name, text) in edit.globals {
             if module.find(&name).is_none() {
@@ -34,7 +34,7 @@ pub fn store(module: &mut Module, edits: Vec<Edit>) -> Result<()> {
             }
         }
         for node in edit.metadata {
-            let (number, node) = (module.next_metadata(), module.keep(keep(module, node)));
+            let (number, node) = (module.next_metadata(), module.keep(shifted(node)));
             module.metadata.push((number, node));
             module.pieces.extend([module.keep(format!("\n!{number} = ")), node, "\n"]);
         }

@@ -1,0 +1,76 @@
+//! `instsimplify` and `instcombine`: apply the rules, and the rewrites that are no peepholes, until
+//! none applies.
+
+mod calls;
+mod class_tests;
+mod comparisons;
+mod constants;
+mod known;
+mod members;
+mod powers;
+mod selects;
+mod sincos;
+mod thresholds;
+mod unwanted;
+mod worklist;
+
+pub use sincos::merge_sincos;
+pub use worklist::{Step, rewrite_until_done};
+
+use super::Context;
+use crate::ir::{Function, Op, Value};
+use crate::rewrite::{Rewrite, Rewriter};
+
+pub fn instsimplify(function: &mut Function, context: &mut Context) {
+    rewrite_until_done(
+        function,
+        context,
+        false,
+        |_, _| true,
+        |rewriter, _, at| simplify(rewriter, at).into(),
+    );
+}
+
+pub fn instcombine(function: &mut Function, context: &mut Context) {
+    rewrite_until_done(
+        function,
+        context,
+        true,
+        |_, _| true,
+        |rewriter, _, at| combine(rewriter, at).into(),
+    );
+    merge_sincos(function, context, false);
+}
+
+/// Finds a constant or an existing value that `at` equals.
+fn simplify(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
+    match rewriter.function.op(at) {
+        Op::Phi
+        | Op::Freeze
+        | Op::ExtractElement
+        | Op::InsertElement
+        | Op::ShuffleVector
+        | Op::ExtractValue => members::simplify(rewriter, at),
+        Op::GetElementPtr | Op::InsertValue => None,
+        op if op.is_arithmetic() || op == Op::Call => constants::fold(rewriter, at)
+            .or_else(|| known::simplify(rewriter, at))
+            .or_else(|| members::simplify(rewriter, at))
+            .or_else(|| comparisons::merge(rewriter, at))
+            .or_else(|| powers::expand(rewriter, at))
+            .or_else(|| rewriter.apply_rules(at)),
+        _ => None,
+    }
+}
+
+/// As [`simplify`], and makes cheaper instructions.
+pub fn combine(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
+    simplify(rewriter, at).or_else(|| {
+        rewriter.may_create.then_some(())?;
+        class_tests::merge(rewriter, at)
+            .or_else(|| thresholds::move_to_operand(rewriter, at))
+            .or_else(|| selects::fold_into_arms(rewriter, at))
+            .or_else(|| known::only_value(rewriter, at))
+            .or_else(|| unwanted::simplify_operands(rewriter, at))
+            .or_else(|| calls::simplify(rewriter, at))
+    })
+}

@@ -1,0 +1,190 @@
+//! Powers as chains of multiplications, and on a GPU as an exponential with a sign.
+
+use crate::analysis::fold::Head;
+use crate::float::{Class, FastMath, FloatPredicate, MathFn};
+use crate::ir::{Builder, IntPredicate, Op, Type, Value};
+use crate::library::{MathCall, Style};
+use crate::rewrite::{Attempt, Rewrite, Rewriter, Rule, rule_named};
+
+/// Each factor adds an ULP or two, which an 11-bit format cannot afford as often.
+fn longest_chain(ty: Type) -> f64 {
+    if ty.scalar_bits() == Some(16) { 8.0 } else { 32.0 }
+}
+
+/// A call of `pow`, `powr` or `pown`.
+struct Power {
+    call: MathCall,
+    base: Value,
+    exponent: Value,
+}
+
+impl Power {
+    #[inline]
+    fn of(rewriter: &Rewriter, at: Value) -> Option<Power> {
+        (rewriter.may_create && rewriter.function.op(at) == Op::Call).then_some(())?;
+        match rewriter.view(at)? {
+            (
+                Head::Math(MathFn::Pow | MathFn::Powr | MathFn::Pown),
+                &[base, exponent],
+                Some(call),
+            ) => Some(Power { call, base, exponent }),
+            _ => None,
+        }
+    }
+
+    /// The exponent, if it suits a chain and no rule has an exact form for it.
+    fn chain_exponent(&self, rewriter: &Rewriter) -> Option<f64> {
+        let function = &*rewriter.function;
+        let scalar = function.uniform(self.exponent)?;
+        let as_float = || {
+            function
+                .as_float(scalar)?
+                .convert_exactly(crate::float::Format::Double)
+                .map(|number| number.to_f64())
+        };
+        let exponent = as_float().or_else(|| Some(function.as_int(scalar)?.signed() as f64))?;
+        let factors =
+            if exponent.fract() == 0.0 { exponent.abs() } else { 2.0 * exponent.abs() - 1.0 };
+        let is_suitable = factors.fract() == 0.0
+            && factors > 1.0
+            && factors <= longest_chain(function.ty(self.base));
+        (is_suitable && exponent != 2.0).then_some(exponent)
+    }
+}
+
+#[inline]
+pub fn expand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
+    let power = Power::of(rewriter, at).filter(|power| {
+        !power.call.sets_errno && rewriter.function.fast_math(at).contains(FastMath::AFN)
+    })?;
+    match power.chain_exponent(rewriter) {
+        Some(exponent) => Some(Rewrite {
+            rule: "power-chain",
+            value: chain(rewriter, at, &power, exponent)?,
+            flags: FastMath::AFN,
+        }),
+        None => by_logarithm(rewriter, at, &power),
+    }
+}
+
+/// What keeps a power from becoming a chain.
+pub fn missed_chain(rewriter: &Rewriter, at: Value) -> Option<(&'static Rule, Attempt)> {
+    let power = Power::of(rewriter, at).filter(|power| power.chain_exponent(rewriter).is_some())?;
+    let attempt = Attempt {
+        lacking: FastMath::AFN - rewriter.function.fast_math(at),
+        loses_errno: power.call.sets_errno,
+        ..Attempt::default()
+    };
+    rule_named("power-chain").zip(Some(attempt)).filter(|_| !attempt.is_allowed())
+}
+
+/// Every factor is on the same side of 1, so none overflows or vanishes unless the result does.
+fn chain(rewriter: &mut Rewriter, at: Value, power: &Power, exponent: f64) -> Option<Value> {
+    let (environment, flags, ty) =
+        (&rewriter.analysis.environment, rewriter.function.fast_math(at), rewriter.function.ty(at));
+    let (base, style) = (
+        rewriter.facts(power.base, at).under(flags - FastMath::NSZ),
+        Style::like(rewriter.function, at, power.call),
+    );
+    let (is_whole, is_powr) = (exponent.fract() == 0.0, power.call.function == MathFn::Powr);
+    if is_whole && is_powr && base.may_be(Class::BELOW_ZERO) && !flags.contains(FastMath::NNAN)
+        || !is_whole
+            && environment.spelling_for(rewriter.function, MathFn::Sqrt, &[ty], style).is_none()
+    {
+        return None;
+    }
+    let mut builder = Builder::before(rewriter.function, at);
+    builder.defaults.fast_math = flags;
+    let mut x = power.base;
+    if !is_whole && !is_powr && base.may_be(Class::NEG_INF) {
+        let [lowest, highest] =
+            [f64::NEG_INFINITY, f64::INFINITY].map(|number| builder.f64_constant(ty, number));
+        let is_lowest = builder.fcmp(FloatPredicate::Oeq, x, lowest);
+        x = builder.select(is_lowest, highest, x);
+    }
+    let root = if is_whole {
+        None
+    } else {
+        Some(environment.emit(&mut builder, MathFn::Sqrt, &[x], style)?)
+    };
+    let one = builder.f64_constant(ty, 1.0);
+    let whole = exponent.abs() as u32;
+    let mut result = match (root, exponent < 0.0) {
+        (None, false) => multiply(&mut builder, x, whole),
+        (Some(root), false) => {
+            let product = multiply(&mut builder, x, whole);
+            builder.binary(Op::FMul, product, root)
+        }
+        (_, true) => {
+            let reciprocal = builder.binary(Op::FDiv, one, root.unwrap_or(x));
+            multiply(&mut builder, reciprocal, if is_whole { whole } else { 2 * whole + 1 })
+        }
+    };
+    // Only a whole power of `pow` keeps the sign of -0.
+    if (is_powr || !is_whole)
+        && base.flushed(environment.denormals(ty.format()?).input).may_be(Class::NEG_ZERO)
+        && !flags.contains(FastMath::NSZ)
+    {
+        result = builder.simple_intrinsic("fabs", &[result]);
+    }
+    Some(result)
+}
+
+/// `x` to the power `count`, which is at least 1, by squaring.
+fn multiply(builder: &mut Builder, x: Value, count: u32) -> Value {
+    (0..count.ilog2()).rev().fold(x, |product, bit| {
+        let square = builder.binary(Op::FMul, product, product);
+        if count >> bit & 1 == 1 { builder.binary(Op::FMul, square, x) } else { square }
+    })
+}
+
+fn by_logarithm(rewriter: &mut Rewriter, at: Value, power: &Power) -> Option<Rewrite> {
+    let needed = FastMath::AFN | FastMath::NNAN | FastMath::NINF;
+    let (function, environment) = (&*rewriter.function, &rewriter.analysis.environment);
+    let (flags, ty, style, n) = (
+        function.fast_math(at),
+        function.ty(at),
+        Style::like(function, at, power.call),
+        power.exponent,
+    );
+    let has_rule =
+        function.uniform(n).and_then(|n| function.as_int(n)).is_some_and(|n| n.signed().abs() <= 2);
+    let can_call = |math| environment.spelling_for(function, math, &[ty], style).is_some();
+    if power.call.function != MathFn::Pown
+        || !flags.contains(needed)
+        || has_rule
+        || !can_call(MathFn::Log2)
+        || !can_call(MathFn::Exp2)
+    {
+        return None;
+    }
+    let (base, exponent) =
+        (rewriter.input_facts(power.base, at), rewriter.analysis.integer(function, n, at)?);
+    // The exponent must not round to infinity, which times log2(1) is a NaN.
+    if ty.scalar_bits() == Some(16) && exponent.sign_bits() <= 16 {
+        return None;
+    }
+    let mut builder = Builder::before(rewriter.function, at);
+    builder.defaults.fast_math = flags & FastMath::PERMISSIONS;
+    let magnitude = builder.simple_intrinsic("fabs", &[power.base]);
+    let (logarithm, y) = (
+        environment.emit(&mut builder, MathFn::Log2, &[magnitude], style)?,
+        builder.cast(Op::SIToFP, n, ty),
+    );
+    let product = builder.binary(Op::FMul, logarithm, y);
+    let (mut value, one) = (
+        environment.emit(&mut builder, MathFn::Exp2, &[product], style)?,
+        builder.f64_constant(ty, 1.0),
+    );
+    if base.may_be(Class::ZERO) && !exponent.is_nonzero() {
+        let zero = builder.zero(ty.with_scalar(Type::I32));
+        let is_zero = builder.icmp(IntPredicate::Eq, n, zero);
+        value = builder.select(is_zero, one, value);
+    }
+    if base.may_be(Class::NEGATIVE) && exponent.trailing_zeros() == 0 {
+        let is_odd = builder.cast(Op::Trunc, n, ty.with_scalar(Type::BOOL));
+        let sign = builder.select(is_odd, power.base, one);
+        value = builder.simple_intrinsic("copysign", &[value, sign]);
+    }
+    Some(Rewrite { rule: "whole-power-by-logarithm", value, flags: needed })
+}

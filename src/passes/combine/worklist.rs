@@ -1,0 +1,158 @@
+//! Visits each instruction, and again whenever something near it changes.
+
+use smallvec::SmallVec;
+
+use crate::analysis::Analysis;
+use crate::ir::{Function, Value};
+use crate::library::is_removable;
+use crate::passes::Context;
+use crate::remark::RemarkKind;
+use crate::rewrite::{Rewrite, Rewriter};
+
+/// Rules make code cheaper, so this many rewrites for each value means that some undo each other.
+const FUEL_PER_VALUE: usize = 64;
+
+/// What became of one instruction.
+pub enum Step {
+    Kept,
+    /// Replace it with this. The instruction itself means that its operands have changed.
+    Rewritten(Rewrite),
+    /// It has been replaced or erased, and that has been reported.
+    Done,
+}
+
+impl From<Option<Rewrite>> for Step {
+    fn from(rewrite: Option<Rewrite>) -> Step {
+        rewrite.map_or(Step::Kept, Step::Rewritten)
+    }
+}
+
+struct Worklist {
+    stack: Vec<Value>,
+    is_queued: Vec<bool>,
+}
+
+impl Worklist {
+    fn push(&mut self, function: &Function, value: Value) {
+        self.is_queued.resize(function.value_count(), false);
+        if function.block_of(value).is_some()
+            && !std::mem::replace(&mut self.is_queued[value.index()], true)
+        {
+            self.stack.push(value);
+        }
+    }
+
+    fn pop(&mut self) -> Option<Value> {
+        self.stack.pop().inspect(|value| self.is_queued[value.index()] = false)
+    }
+}
+
+/// Starts from the instructions that `is_start` accepts, and goes on to those near each change.
+pub fn rewrite_until_done<'m>(
+    function: &mut Function<'m>,
+    context: &mut Context,
+    may_create: bool,
+    is_start: impl Fn(&Rewriter, Value) -> bool,
+    mut visit: impl FnMut(&mut Rewriter<'_, 'm>, &mut Context, Value) -> Step,
+) {
+    let analysis = Analysis::new(context.environment);
+    // New arithmetic in a strict function would have to be constrained intrinsics.
+    let rewriter = &mut Rewriter {
+        function,
+        analysis: &analysis,
+        may_create: may_create && !context.environment.strict,
+    };
+    let starts = |rewriter: &Rewriter| -> Vec<Value> {
+        rewriter.function.all_instructions().filter(|&value| is_start(rewriter, value)).collect()
+    };
+    let mut work = Worklist { stack: Vec::new(), is_queued: Vec::new() };
+    starts(rewriter).into_iter().rev().for_each(|value| work.push(rewriter.function, value));
+    let (mut fuel, has_one_block) =
+        (FUEL_PER_VALUE * rewriter.function.value_count(), rewriter.function.block_count() == 1);
+
+    while let Some(at) = work.pop() {
+        let function = &*rewriter.function;
+        // Unreachable code may use its own result, which no rule expects.
+        if !function
+            .block_of(at)
+            .is_some_and(|block| has_one_block || analysis.dominators(function).is_reachable(block))
+        {
+            continue;
+        }
+        if erase_if_dead(rewriter, at, &mut work) {
+            continue;
+        }
+        let mark = rewriter.function.value_count();
+        match visit(rewriter, context, at) {
+            Step::Kept => continue,
+            Step::Rewritten(rewrite) => {
+                context.rewrote(rewriter.function, at, rewrite.rule, rewrite.flags);
+                revisit_users(rewriter.function, at, &mut work);
+                work.push(rewriter.function, rewrite.value);
+                if rewrite.value != at {
+                    rewriter.function.replace_uses(at, rewrite.value);
+                    erase(rewriter.function, at, &mut work);
+                }
+            }
+            Step::Done => {}
+        }
+        analysis.forget_values();
+        rewriter
+            .function
+            .values_since(mark)
+            .rev()
+            .for_each(|value| work.push(rewriter.function, value));
+        fuel -= 1;
+        debug_assert!(fuel > 0, "rewriting @{} does not end", rewriter.function.name);
+        if fuel == 0 {
+            break;
+        }
+    }
+    if context.options.collect_remarks {
+        starts(rewriter).into_iter().for_each(|at| report_miss(rewriter, context, at));
+    }
+}
+
+/// Patterns are a few instructions deep, so a change matters to users of users too.
+fn revisit_users(function: &Function, value: Value, work: &mut Worklist) {
+    for user in function.users(value) {
+        function.users(user).take(4).for_each(|next| work.push(function, next));
+        work.push(function, user);
+    }
+}
+
+#[inline]
+fn erase_if_dead(rewriter: &mut Rewriter, at: Value, work: &mut Worklist) -> bool {
+    let is_dead = rewriter.function.use_count(at) == 0
+        && is_removable(rewriter.function, &rewriter.analysis.environment, at);
+    if is_dead {
+        erase(rewriter.function, at, work);
+    }
+    is_dead
+}
+
+fn erase(function: &mut Function, at: Value, work: &mut Worklist) {
+    let operands = SmallVec::<[Value; 4]>::from_slice(function.operands(at));
+    function.erase(at);
+    for operand in operands {
+        // It may be dead now, or its last user may be free to absorb it.
+        function.users(operand).take(1).for_each(|user| work.push(function, user));
+        work.push(function, operand);
+    }
+}
+
+fn report_miss(rewriter: &mut Rewriter, context: &mut Context, at: Value) {
+    let block = rewriter.function.block_of(at);
+    if !block
+        .is_some_and(|block| rewriter.analysis.dominators(rewriter.function).is_reachable(block))
+    {
+        return;
+    }
+    if let Some((rule, attempt)) =
+        super::powers::missed_chain(rewriter, at).or_else(|| rewriter.nearest_miss(at))
+        && let Some(remark) =
+            context.rule_remark(rewriter.function, at, RemarkKind::Missed, rule, attempt.lacking)
+    {
+        remark.lacks.extend(attempt.loses_errno.then_some("no-errno"));
+    }
+}
