@@ -29,6 +29,10 @@ impl<'m> Machine<'_, 'm> {
                 let site = Site { flags: flags | site.flags, ..*site };
                 lanewise(count, &arguments, |lane| self.floating(routine, &site, lane)[0]).collect()
             }
+            Callee::Estimate(site) => {
+                let site = Site { flags, ..*site };
+                lanewise(count, &arguments, |lane| self.estimate(routine, &site, lane)).collect()
+            }
             Callee::TwoResults { site, stored } => {
                 let (numbers, pointers) = arguments.split_at(arguments.len() - stored.len());
                 let site = Site { flags: flags | site.flags, ..*site };

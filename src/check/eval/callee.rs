@@ -12,6 +12,8 @@ const LIBRARY_ULPS: u64 = 16;
 
 pub enum Callee {
     Lanewise(Site),
+    /// An instruction of a GPU whose result is only close.
+    Estimate(Site),
     /// The last results, of these types, are stored through the last arguments.
     TwoResults {
         site: Site,
@@ -53,6 +55,7 @@ impl Callee {
         let known = (global.body().is_none() || triple.is_gpu()).then(|| {
             constrained(function, call)
                 .or_else(|| math(function, call, &types, triple, accuracy))
+                .or_else(|| super::amdgpu::intrinsic(function, call))
                 .or_else(|| intrinsic(function, call, &types))
         });
         match known.flatten() {

@@ -3,6 +3,7 @@
 //! It treats the two functions of a comparison differently. For the source it errs towards
 //! allowing too much, and for the target towards doing too little, so that a difference is real.
 
+mod amdgpu;
 mod call;
 mod callee;
 mod choices;
