@@ -69,7 +69,7 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
 }
 
 /// Saves reading the many functions that have nothing to do with floating point.
-fn mentions_floats(text: &str) -> bool {
+pub fn mentions_floats(text: &str) -> bool {
     ["double", "float", "half", "fp80", "fp128"].iter().any(|name| text.contains(name))
 }
 
