@@ -36,7 +36,7 @@ fn numbers(expected: Float, actual: Float, slack: Slack, max_ulp: Option<u64>) -
     let distance = expected.ulps_from(actual);
     let allowed = match max_ulp.map_or(slack, Slack::Ulps) {
         _ if distance == 0 => expected == actual || slack != Slack::NONE,
-        Slack::Ulps(limit) => distance <= limit.into(),
+        Slack::Ulps(limit) => distance <= u128::from(limit),
         _ => true,
     };
     if allowed { Agreement::Within(distance) } else { Agreement::Differs }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::operation::{Computed, Exceptions, Operation, Site, forbidden_classes};
+use super::operation::{Computed, Exceptions, Operation, Site};
 use super::program::Routine;
 use super::scalar::{Datum, Scalar, Slack};
 use super::{Machine, Side};
@@ -56,8 +56,8 @@ impl Machine<'_, '_> {
     /// A value that `select`, `phi` or a call hands on under these flags.
     pub fn flagged(&mut self, flags: FastMath, scalar: Scalar) -> Scalar {
         let datum = match scalar.datum {
-            datum if datum.may_be(forbidden_classes(flags)) => Datum::Poison,
-            Datum::Undef(_) if !forbidden_classes(flags).is_empty() => Datum::Poison,
+            datum if datum.may_be(Class::ruled_out_by(flags)) => Datum::Poison,
+            Datum::Undef(_) if !Class::ruled_out_by(flags).is_empty() => Datum::Poison,
             datum => self.either_zero(flags.contains(FastMath::NSZ), datum),
         };
         Scalar { datum, ..scalar }

@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::memory::leaves;
-use super::operation::{Operation, Site, forbidden_classes};
+use super::operation::{Operation, Site};
 use super::program::Routine;
 use super::scalar::{Address, Datum, Lanes, Scalar, Slack};
 use super::{Frame, Machine, Side, Stop, integer};
@@ -86,7 +86,7 @@ impl<'m> Machine<'_, 'm> {
                 let flags = self.flags(routine, value);
                 // LangRef's words cover the arm that is not chosen; most of LLVM takes them not to.
                 let forbidden = if self.side == Side::Source {
-                    forbidden_classes(flags)
+                    Class::ruled_out_by(flags)
                 } else {
                     Class::empty()
                 };

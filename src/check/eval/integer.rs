@@ -54,7 +54,7 @@ pub fn binary(op: Op, flags: Flags, left: Integer, right: Integer) -> Option<Int
         }
         Op::URem => wrap(a % b),
         Op::SRem => wrap((signed_a % signed_b) as u128),
-        Op::Shl | Op::LShr | Op::AShr if b >= width.into() => return None,
+        Op::Shl | Op::LShr | Op::AShr if b >= u128::from(width) => return None,
         Op::Shl => {
             let result = wrap(a << b);
             unless(Flags::NUW, result.unsigned() >> b != a)?;

@@ -95,7 +95,7 @@ impl Site {
     pub fn compute(&self, operands: &[Datum], round: Round) -> Computed {
         let unknown = Computed::quiet(Datum::Unknown);
         let computed = self.unflagged(operands, round).unwrap_or(unknown);
-        let forbidden = forbidden_classes(self.flags);
+        let forbidden = Class::ruled_out_by(self.flags);
         let breaks_a_promise = !forbidden.is_empty()
             && operands.iter().chain(&computed.results).any(|datum| datum.may_be(forbidden));
         if breaks_a_promise {
@@ -170,7 +170,7 @@ impl Site {
             (Number::Float(value), _) => Datum::Float(value),
             (Number::Int(value), Element::Int(width @ ..=128)) => {
                 let integer = Integer::new(width, i128::from(value) as u128);
-                if integer.signed() == value.into() {
+                if integer.signed() == i128::from(value) {
                     Datum::Int(integer)
                 } else {
                     Datum::Undef(ty)
@@ -210,12 +210,4 @@ impl Site {
 
 fn numbers(operands: &[Datum]) -> Option<smallvec::SmallVec<[Number; 3]>> {
     operands.iter().map(|operand| operand.number()).collect()
-}
-
-/// The classes that make an instruction with these flags poison.
-pub fn forbidden_classes(flags: FastMath) -> Class {
-    let mut classes = Class::empty();
-    classes.set(Class::NAN, flags.contains(FastMath::NNAN));
-    classes.set(Class::INF, flags.contains(FastMath::NINF));
-    classes
 }

@@ -162,9 +162,9 @@ impl Site {
             Operation::Compare(_) => {
                 let reach: u64 = loose.iter().map(|operand| operand.2).sum();
                 let other = operands[1 - index].datum.float().filter(|other| !other.is_nan());
-                other.is_some_and(|other| x.ulps_from(other) <= reach.into())
+                other.is_some_and(|other| x.ulps_from(other) <= u128::from(reach))
             }
-            Operation::IsClass => x.ordinal().unsigned_abs() <= ulps.into(),
+            Operation::IsClass => x.ordinal().unsigned_abs() <= u128::from(ulps),
             Operation::Math(Sin | Cos | Tan | Sincos | Sinpi | Cospi | Tanpi | Tgamma | Lgamma) => {
                 x.abs().stepped(ulps.into()).to_f64() - x.abs().to_f64() > 0.125
                     || x.exponent().is_none_or(|exponent| exponent > 100)
