@@ -49,7 +49,7 @@ fn form(function: &Function, environment: &Environment, at: Value) -> Option<For
             })
         }
         Op::Call => {
-            let call = environment.math_call_in_any_mode(function, at)?;
+            let call = environment.math_call(function, at)?;
             let name = call.spelling.base_name(call.function);
             match call.function {
                 _ if call.spelling != Spelling::Intrinsic => None,
