@@ -1,0 +1,56 @@
+//! Which values differ between the lanes of a wavefront. Only profit depends on the answer, so it
+//! follows data and ignores divergent branches.
+
+use crate::ir::{Function, Op, Value};
+
+/// The address spaces of flat and private memory, where one address can mean a place in each lane.
+const PER_LANE_SPACES: [u32; 2] = [0, 5];
+const DIVERGENT_INTRINSICS: [&str; 2] = ["llvm.amdgcn.workitem.id.", "llvm.amdgcn.mbcnt."];
+const UNIFORM_INTRINSICS: [&str; 3] =
+    ["llvm.amdgcn.readfirstlane", "llvm.amdgcn.readlane", "llvm.amdgcn.ballot"];
+
+pub struct Divergence(Vec<bool>);
+
+impl Divergence {
+    pub fn new(function: &Function) -> Divergence {
+        let header = function.header();
+        let is_kernel = crate::target::amdgpu::is_kernel(header.convention);
+        let parameters = function.arguments().iter().zip(&header.parameters);
+        let in_vector_registers =
+            parameters.filter(|(_, it)| !is_kernel && !it.attributes.has(function.module, "inreg"));
+        let mut pending: Vec<Value> = in_vector_registers.map(|(&argument, _)| argument).collect();
+        pending.extend(function.all_instructions().filter(|&value| is_source(function, value)));
+
+        let mut divergent = vec![false; function.value_count()];
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut divergent[value.index()], true) {
+                let varies = |&user: &Value| !calls_any(function, user, &UNIFORM_INTRINSICS);
+                pending.extend(function.users(value).filter(varies));
+            }
+        }
+        Divergence(divergent)
+    }
+
+    pub fn contains(&self, value: Value) -> bool {
+        self.0.get(value.index()) == Some(&true)
+    }
+}
+
+fn calls_any(function: &Function, value: Value, prefixes: &[&str]) -> bool {
+    function.callee_name(value).is_some_and(|name| prefixes.iter().any(|it| name.starts_with(it)))
+}
+
+fn is_source(function: &Function, value: Value) -> bool {
+    match function.op(value) {
+        Op::AtomicRmw | Op::CmpXchg => true,
+        Op::Load => {
+            let space = function.ty(function.operand(value, 0)).address_space();
+            space.is_some_and(|space| PER_LANE_SPACES.contains(&space))
+        }
+        Op::Call | Op::Invoke => {
+            !calls_any(function, value, &["llvm."])
+                || calls_any(function, value, &DIVERGENT_INTRINSICS)
+        }
+        _ => false,
+    }
+}
