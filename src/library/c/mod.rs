@@ -6,7 +6,10 @@ use self::table::{Annotated, Behaviour, CType, Row};
 use super::table::{Traits, row};
 use super::{Environment, Library, Spelling, identify};
 use crate::float::MathFn;
-use crate::ir::{Attribute, Attributes, Function, Header, Memory, Module};
+use crate::ir::{
+    Attribute, Attributes, Builder, Function, Header, Memory, MetadataNode, Module, Value,
+};
+use crate::target::Arch;
 
 /// Attributes of which one place may have only one.
 const RIVALS: [&[&str]; 3] = [
@@ -60,6 +63,63 @@ impl Environment<'_> {
         }
         Some(header)
     }
+
+    /// Whether `call` calls a function of the table, with its prototype and standard meaning.
+    pub fn is_standard_c_call(&self, function: &Function, call: Value) -> bool {
+        let triple = self.library.triple;
+        let row = self.c_callee(function, call).and_then(|name| Row::find(name, triple));
+        row.zip(function.callee_header(call))
+            .is_some_and(|(row, header)| row.fits(function.module, triple, header))
+    }
+
+    /// One library function may be built on another, so a new call in one could close a cycle.
+    pub fn may_introduce_c_call(&self, function: &Function, name: &str) -> bool {
+        self.allows_c_function(function, name)
+            && Row::find(function.name, self.library.triple).is_none()
+    }
+
+    /// Calls a function of the table in place of the call `original`, if that is allowed.
+    pub fn call_c(
+        &self,
+        builder: &mut Builder,
+        name: &str,
+        arguments: &[Value],
+        original: Value,
+    ) -> Option<Value> {
+        let (module, triple) = (builder.module, self.library.triple);
+        let row = Row::find(name, triple).filter(|_| self.may_introduce_c_call(builder, name))?;
+        let model = builder.callee_header(original)?;
+        let types: Vec<_> = arguments.iter().map(|&argument| builder.ty(argument)).collect();
+        let mut header = Header::new(row.result.0.lower(module, triple)?, &types, Attributes::NONE);
+        header.convention = model.convention;
+        // With `-mregparm` a new declaration would need `inreg` in the right places.
+        let uses_registers = model.parameters.iter().any(|old| old.attributes.has(module, "inreg"));
+        if uses_registers
+            || triple.arch == Arch::X86 && has_register_parameters(module)
+            || !row.fits(module, triple, &header)
+            || types.iter().any(|ty| ty.address_space().is_some_and(|space| space != 0))
+        {
+            return None;
+        }
+        for (parameter, (ty, _)) in header.parameters.iter_mut().zip(&row.parameters) {
+            // RISC-V, PowerPC and others want this of an `int`, and the rest ignore it.
+            parameter.attributes = Attributes(if *ty == CType::Int { "signext" } else { "" });
+        }
+        annotate(module, &mut header, row);
+        let callee = builder.declare(name, &header)?;
+        let is_builtin = !builder.global(callee).header()?.attributes.has(module, "nobuiltin");
+        is_builtin.then(|| builder.call_global(callee, arguments))
+    }
+}
+
+fn has_register_parameters(module: &Module) -> bool {
+    let flags = module.named_metadata.get("llvm.module.flags").and_then(|list| module.node(list));
+    let mut flags = flags.into_iter().flat_map(MetadataNode::operands);
+    flags.any(|flag| {
+        module.node(flag).is_some_and(|flag| {
+            flag.body.contains("NumRegisterParameters") && !flag.body.ends_with(" 0")
+        })
+    })
 }
 
 fn annotate<'m>(module: &'m Module<'m>, header: &mut Header<'m>, row: &Row) {
