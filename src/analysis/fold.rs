@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::float::{Class, Float, FloatPredicate, MathFn, Number, Round, Rounded, Status};
+use crate::float::{Class, Float, FloatPredicate, Format, MathFn, Number, Round, Rounded, Status};
 use crate::ir::{Constant, Function, IntPredicate, Integer, Op, Type, Value};
 use crate::library::{Environment, Operation};
 
@@ -101,6 +101,9 @@ impl<'e, 'a> Folder<'e, 'a> {
             (Head::Math(MathFn::Fabs), &[Lane::Float(x)]) => Some(Lane::Float(x.abs())),
             (Head::Math(MathFn::Copysign), &[Lane::Float(x), Lane::Float(y)]) => {
                 Some(Lane::Float(x.with_sign(y.is_negative())))
+            }
+            (Head::Math(MathFn::Canonicalize), &[x]) if ty.format() != Some(Format::X87) => {
+                self.output(Rounded { value: self.input(x)?.quieted(), status: Status::OK })
             }
             (Head::Math(math), _) => self.math(math, lanes, ty),
             (Head::FCmp(predicate), &[x, y]) => {

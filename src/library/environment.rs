@@ -8,7 +8,7 @@ use super::names::{Identity, Spelling, identify};
 use super::table::{Traits, row};
 use crate::float::{DenormalMode, FastMath, Format, MathFn};
 use crate::ir::{Function, Global, GlobalId, GlobalKind, Memory, Module, Op, Tail, Type, Value};
-use crate::target::Triple;
+use crate::target::{Arch, Triple};
 
 /// What holds for every function of a module.
 pub struct Library<'m> {
@@ -45,9 +45,9 @@ impl<'m> Library<'m> {
         let parameters: SmallVec<[Type; 4]> =
             header.parameters.iter().map(|parameter| parameter.ty).collect();
         let is_available = match identity.spelling {
-            // A wrong guess at `long double` is harmless here: the module calls the function already.
             Spelling::C => {
                 global.name.starts_with("__")
+                    || self.triple.arch == Arch::Unspecified
                     || row(identity.function).is_in_c_library(self.triple, Format::Double)
             }
             _ => self.has_device_library,

@@ -167,7 +167,11 @@ impl<'m> Cursor<'_, 'm> {
             {
                 self.skip(length);
             }
-            let operands = self.group(b'(')?;
+            let mut operands = self.group(b'(')?;
+            if self.peek() == b'(' {
+                // The first were those of `inrange`.
+                operands = self.group(b'(')?;
+            }
             let result = match operands.rsplit_once(" to ") {
                 Some((_, ty)) if word != "getelementptr" => Some(ty),
                 _ => crate::ir::syntax::comma_separated(operands).nth(1),

@@ -1,5 +1,6 @@
 //! Logic between comparisons of the same values.
 
+use crate::analysis::compare_outcomes;
 use crate::float::{Class, FastMath, FloatPredicate};
 use crate::ir::{Builder, Op, Value};
 use crate::rewrite::{Rewrite, Rewriter};
@@ -59,7 +60,11 @@ pub fn merge(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         [x, y] if [y, x] == first.operands => {
             FloatPredicate::from_outcomes(second.outcomes).swapped().outcomes()
         }
-        _ => return merge_nan_tests(rewriter, at, logic, [first, second]),
+        _ => {
+            let pair = [first, second];
+            return merge_nan_tests(rewriter, at, logic, pair)
+                .or_else(|| drop_implied(rewriter, at, logic, pair));
+        }
     };
     let outcomes = match logic {
         Op::And => first.outcomes & aligned,
@@ -122,6 +127,47 @@ fn merge_nan_tests(
         (first.nan_test_of(rewriter, predicate)?, second.nan_test_of(rewriter, predicate)?);
     (function.ty(x) == function.ty(y) && is_safe(y)).then_some(())?;
     compare(rewriter, at, "merge-comparisons", predicate.outcomes(), [x, y], FastMath::empty())
+}
+
+/// One comparison decides the other, as `x < 1` does `x < 2`.
+fn drop_implied(
+    rewriter: &mut Rewriter,
+    at: Value,
+    logic: Op,
+    [first, second]: [Comparison; 2],
+) -> Option<Rewrite> {
+    // The other condition matters only when one has this outcome.
+    let passes = logic == Op::And;
+    let (function, analysis) = (&*rewriter.function, rewriter.analysis);
+    for (known, other) in
+        [(first, second), (second, first)].into_iter().filter(|_| logic != Op::Xor)
+    {
+        let [x, y] = other.operands.map(|operand| {
+            let mode = function
+                .ty(operand)
+                .format()
+                .map(|format| analysis.environment.denormals(format).input);
+            analysis
+                .facts_given(function, operand, known.value, passes, rewriter.facts(operand, at))
+                .flushed(mode.unwrap_or_default())
+        });
+        let passing = if passes { other.outcomes } else { !other.outcomes };
+        let possible = compare_outcomes(&x, &y);
+        if possible & passing == 0 {
+            let ty = function.ty(at);
+            return Rewrite::new(
+                "merge-comparisons",
+                rewriter.function.int_constant(ty, (!passes).into()),
+            );
+        }
+        let is_safe = known.value == first.value
+            || function.op(at) != Op::Select
+            || analysis.is_never_poison(function, known.value);
+        if possible & !passing == 0 && is_safe {
+            return Rewrite::new("merge-comparisons", known.value);
+        }
+    }
+    None
 }
 
 /// The comparison with these outcomes, or the constant that it is.

@@ -8,7 +8,7 @@ use crate::rewrite::{Attempt, Rewrite, Rewriter, Rule, rule_named};
 
 /// Each factor adds an ULP or two, which an 11-bit format cannot afford as often.
 fn longest_chain(ty: Type) -> f64 {
-    if ty.scalar_bits() == Some(16) { 8.0 } else { 32.0 }
+    if ty.scalar_bits() == Some(16) { 16.0 } else { 32.0 }
 }
 
 /// A call of `pow`, `powr` or `pown`.
