@@ -193,7 +193,7 @@ impl<'e, 'a> Folder<'e, 'a> {
                     ty.int_width().filter(|&width| width <= 128)?,
                     i128::from(value).cast_unsigned(),
                 );
-                (integer.signed() == value.into()).then_some(Lane::Int(integer))
+                (integer.signed() == i128::from(value)).then_some(Lane::Int(integer))
             }
         }
     }
@@ -301,7 +301,7 @@ fn integer_binary(op: Op, x: Integer, y: Integer) -> Option<Lane> {
     let (a, b, width) = (x.unsigned(), y.unsigned(), x.width());
     let overflows = y.signed() == -1 && a == 1 << (width - 1);
     let bits = match op {
-        Op::Shl | Op::LShr | Op::AShr if b >= width.into() => return Some(Lane::Poison),
+        Op::Shl | Op::LShr | Op::AShr if b >= u128::from(width) => return Some(Lane::Poison),
         _ if op.is_int_division() && b == 0 => return None,
         Op::SDiv | Op::SRem if overflows => return None,
         Op::Add => a.wrapping_add(b),

@@ -9,7 +9,7 @@ pub fn can_create_poison(function: &Function, instruction: Value) -> bool {
     let is_below = |index: usize, limit: u32| {
         function
             .as_int(function.operand(instruction, index))
-            .is_some_and(|number| number.unsigned() < limit.into())
+            .is_some_and(|number| number.unsigned() < u128::from(limit))
     };
     let ty = function.ty(instruction);
     function.fast_math(instruction).intersects(FastMath::NNAN | FastMath::NINF)

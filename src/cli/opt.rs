@@ -12,6 +12,7 @@ use super::summary::summarize;
 use super::tuning::Tuning;
 use super::{assemble, files, in_parallel, tell};
 use crate::float::DenormalMode;
+use crate::passes::FpOptions;
 use crate::{Error, Options, Remark, RemarkKind};
 
 const EXAMPLES: &str = "\
@@ -39,6 +40,9 @@ pub struct Arguments {
     /// The llvm-as that writes a .bc file [default: beside clang, or on PATH]
     #[arg(long, value_name = "PROGRAM")]
     llvm_as: Option<PathBuf>,
+    /// Set flags and attributes as clang would for these options, such as '-ffast-math -fhonor-nans'
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    fp_options: Option<FpOptions>,
     /// Write what was rewritten and missed, as JSON
     #[arg(long, value_name = "FILE")]
     remarks: Option<PathBuf>,
@@ -120,6 +124,7 @@ impl Arguments {
     fn options(&self, collect_remarks: bool) -> Options {
         Options {
             collect_remarks,
+            fp_options: self.fp_options.clone(),
             reprint: self.reprint,
             triple: self.mtriple.clone(),
             data_layout: self.data_layout.clone(),

@@ -17,6 +17,8 @@ pub struct Findings {
     pub remarks: Vec<Remark>,
     /// The output of `print<...>` passes.
     pub printed: String,
+    /// Whether `inline-math` asked LLVM to interleave a loop.
+    pub has_interleaved_loops: bool,
 }
 
 /// A module while a pipeline runs over it.
@@ -90,6 +92,7 @@ impl Session<'_, '_> {
             edits.extend(edit);
             self.findings.remarks.extend(findings.remarks);
             self.findings.printed.push_str(&findings.printed);
+            self.findings.has_interleaved_loops |= findings.has_interleaved_loops;
         }
         text::store(self.module, edits)?;
         Ok(results)
@@ -113,7 +116,7 @@ impl Session<'_, '_> {
                 apply_target_options(function, options)
             })?;
         }
-        Ok(())
+        super::fp_options::run(self)
     }
 
     fn run_function_passes(

@@ -8,13 +8,17 @@ mod dce;
 mod device_library;
 mod driver;
 mod expand_reductions;
+mod fp_options;
+mod guard;
 mod inferattrs;
 mod inline;
+mod inline_math;
 mod mem2reg;
 mod options;
 mod table;
 
 pub use context::Context;
 pub use driver::{Findings, Session, run};
+pub use fp_options::FpOptions;
 pub use options::Options;
 pub use table::{Pipeline, PipelineError};

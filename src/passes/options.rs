@@ -1,4 +1,4 @@
-use super::{Pipeline, PipelineError};
+use super::{FpOptions, Pipeline, PipelineError};
 
 /// What to run, and what it may assume.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,8 @@ pub struct Options {
     pub(crate) use_native: Vec<String>,
     /// The error that `inline-math` may make in calls that have no `afn`.
     pub(crate) max_ulp: Option<f32>,
+    /// Applied before any pass.
+    pub(crate) fp_options: Option<FpOptions>,
     pub(crate) no_guard: bool,
     pub(crate) slp_threshold: i32,
     pub(crate) skip_partial_inlining_cost_analysis: bool,

@@ -32,6 +32,7 @@ const fn module(name: &'static str, run: fn(&mut Session) -> Result<(), ReadErro
 }
 
 static PASSES: &[Pass] = &[
+    module("guard", super::guard::run),
     module("amdgpu-propagate-attributes-early", amdgpu::propagate_attributes::early),
     module("amdgpu-propagate-attributes-late", amdgpu::propagate_attributes::late),
     function("amdgpu-simplifylib", device_library::simplify),
@@ -40,6 +41,7 @@ static PASSES: &[Pass] = &[
     function("expand-reductions", expand_reductions::run),
     module("inferattrs", inferattrs::run),
     module("inline", inline::run),
+    function("inline-math", inline_math::run),
     function("instcombine", combine::instcombine),
     function("instsimplify", combine::instsimplify),
     function("mem2reg", mem2reg::run),
@@ -54,9 +56,11 @@ const AMDGPU: Targets = |triple| triple.arch == Arch::AmdGpu;
 const DEFAULT: &[(&str, Targets)] = &[
     ("mem2reg", ALL),
     ("inline", ALL),
+    ("guard", ALL),
     ("amdgpu-usenative", AMDGPU),
     ("instcombine", ALL),
     ("amdgpu-simplifylib", AMDGPU),
+    ("inline-math", ALL),
     ("dce", ALL),
 ];
 

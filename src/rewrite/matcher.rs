@@ -273,7 +273,7 @@ impl Literal {
     pub fn integer(self, width: u32) -> Option<Integer> {
         match self {
             Literal::Int(number) => Some(Integer::new(width, i128::from(number).cast_unsigned()))
-                .filter(|integer| integer.signed() == number.into()),
+                .filter(|integer| integer.signed() == i128::from(number)),
             Literal::SignBit => Some(Integer::new(width, 1 << (width - 1))),
             Literal::Magnitude => Some(Integer::new(width, (1 << (width - 1)) - 1)),
             Literal::Float(_) | Literal::Zero => None,

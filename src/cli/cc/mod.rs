@@ -19,6 +19,7 @@ pub use self::scratch::Scratch;
 pub use self::split::Split;
 use super::tuning::Tuning;
 use super::{in_parallel, tell};
+use crate::passes::Findings;
 use crate::{Error, Module, Options};
 
 const EXAMPLES: &str = "\
@@ -121,9 +122,9 @@ impl Build<'_> {
         if !front.status.success() {
             return Ok(replay(&front));
         }
-        self.optimize(&split, &ir).inspect_err(|_| drop(replay(&front)))?;
+        let findings = self.optimize(&split, &ir).inspect_err(|_| drop(replay(&front)))?;
 
-        let back_end = split.back_end();
+        let back_end = split.back_end(&findings);
         let mut back = back_end.capture(&folder, Some(&ir))?;
         if !back.status.success() || memchr::memmem::find(&back.stderr, b"warning: ").is_some() {
             // Only a whole compilation can point into the source, as for bad inline assembly.
@@ -141,13 +142,14 @@ impl Build<'_> {
     }
 
     /// Rewrites the file `ir` in place.
-    fn optimize(&self, split: &Split, ir: &Path) -> Result<(), Error> {
+    fn optimize(&self, split: &Split, ir: &Path) -> Result<Findings, Error> {
         let options = split.options(&self.options);
         in_parallel(None, || {
             let mut module: Module = split.read(ir)?;
-            module.run(&options)?.printed.lines().for_each(tell);
+            let findings = module.run(&options)?;
+            findings.printed.lines().for_each(tell);
             let written = std::fs::File::create(ir).and_then(|file| module.write(file));
-            written.map_err(|error| Scratch::error(&error))
+            written.map(|()| findings).map_err(|error| Scratch::error(&error))
         })
     }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::Job;
 use crate::cli::files;
+use crate::passes::Findings;
 use crate::{Error, Module, Options};
 
 /// Options, each with the number of words that follow it. One that ends in `=` is a prefix.
@@ -141,13 +142,19 @@ impl<'j> Split<'j> {
     }
 
     /// Reads IR from standard input, so that no temporary name can reach the output.
-    pub fn back_end(&self) -> Job {
+    pub fn back_end(&self, findings: &Findings) -> Job {
         let libraries = if self.links_late { &[] } else { LIBRARIES };
         let options = &self.job.words[..self.job.words.len() - 3];
         let mut words = without(options, &[FRONT_END_ONLY, libraries]);
         // LLVM's own folds of the device library are not all right.
         if self.is_amdgpu() && !self.has_llvm_option("amdgpu-simplify-libcall") {
             words.extend(["-mllvm", "-amdgpu-simplify-libcall=false"].map(OsString::from));
+        }
+        // With x86's few registers, the scheduler would run the interleaved copies one by one.
+        let is_x86 = self.job.values("-triple").any(|triple| triple.as_bytes().starts_with(b"x86"));
+        if is_x86 && findings.has_interleaved_loops && !self.has_llvm_option("misched-regpressure")
+        {
+            words.extend(["-mllvm", "-misched-regpressure=0"].map(OsString::from));
         }
         words.extend(["-x", "ir", "-"].map(OsString::from));
         self.job.with_words(words)
