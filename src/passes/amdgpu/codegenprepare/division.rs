@@ -56,8 +56,8 @@ pub fn lower(site: &mut Site) -> Option<Lowering> {
         match method(lane) {
             _ if b.is_poison(x) => x,
             Some(Method::Reciprocal) => {
-                let y = negate_if(b, y);
-                full_reciprocal(b, y, flushes)
+                let value = full_reciprocal(b, y, flushes);
+                negate_if(b, value)
             }
             Some(Method::TimesReciprocal) => {
                 let inverse = full_reciprocal(b, y, flushes);
