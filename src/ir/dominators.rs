@@ -166,3 +166,36 @@ fn semidominators(
     }
     semi
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::{Arena, Attributes, Builder, Header, Module, Place, Type};
+
+    /// One block dominates another if the other cannot be reached without it.
+    #[test]
+    fn agrees_with_the_definition_on_random_graphs() {
+        let (arena, mut random) = (Arena::default(), fastrand::Rng::with_seed(2));
+        let module = Module::new(&arena, "");
+        for _ in 0..300 {
+            let mut function = Function::new(&module, "f", "", Header::new(Type::VOID, &[Type::BOOL], Attributes::NONE));
+            let blocks: Vec<_> = (0..random.usize(2..14)).map(|_| function.create_block()).collect();
+            for &block in &blocks {
+                let (condition, [then, otherwise]) = (function.arguments()[0], [(); 2].map(|()| blocks[random.usize(1..blocks.len())]));
+                function.insert_block(block, None);
+                Builder::new(&mut function, Place::End(block)).branch(condition, then, otherwise);
+            }
+            let dominators = Dominators::new(&function);
+            for &removed in &blocks {
+                let (mut reached, mut pending) = (Vec::new(), vec![blocks[0]]);
+                while let Some(block) = pending.pop() {
+                    if block != removed && !reached.contains(&block) {
+                        reached.push(block);
+                        pending.extend(function.successors(block));
+                    }
+                }
+                assert!(blocks.iter().all(|block| dominators.dominates(removed, *block) != reached.contains(block)));
+            }
+        }
+    }
+}
