@@ -7,7 +7,12 @@ use std::process::{Command, Output};
 const EXAMPLE: &str = include_str!("../examples/kernel.ll");
 
 fn opt(folder: &Path, arguments: &[&str]) -> Output {
-    Command::new(env!("CARGO_BIN_EXE_binade")).current_dir(folder).arg("opt").args(arguments).output().unwrap()
+    Command::new(env!("CARGO_BIN_EXE_binade"))
+        .current_dir(folder)
+        .arg("opt")
+        .args(arguments)
+        .output()
+        .unwrap()
 }
 
 fn optimized(input: &[u8], arguments: &[&str]) -> String {
@@ -50,7 +55,12 @@ fn a_fault_is_shown_in_place_and_the_old_output_stays() {
         let message = String::from_utf8_lossy(&output.stderr);
         let line = text.lines().nth(place[..1].parse::<usize>().unwrap() - 1).unwrap();
         assert_eq!(output.status.code(), Some(1), "{body}");
-        assert!(message.contains(&format!("bad.ll:{place}")) && message.contains(cause) && message.contains(line), "{body}\n{message}");
+        assert!(
+            message.contains(&format!("bad.ll:{place}"))
+                && message.contains(cause)
+                && message.contains(line),
+            "{body}\n{message}"
+        );
         assert_eq!(fs::read(folder.path().join("out.ll")).unwrap(), b"old");
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
@@ -59,8 +69,14 @@ fn a_fault_is_shown_in_place_and_the_old_output_stays() {
 #[test]
 fn unusable_files_get_a_message() {
     let folder = tempfile::tempdir().unwrap();
-    let nested = format!("@g = external global {}i8{}", "[1 x ".repeat(1_000_000), "]".repeat(1_000_000));
-    for (name, bytes) in [("good.ll", EXAMPLE.as_bytes()), ("cut.ll", &EXAMPLE.as_bytes()[..1200]), ("junk.ll", &[0x7F, 0xC3, 0x28, 0]), ("deep.ll", nested.as_bytes())] {
+    let nested =
+        format!("@g = external global {}i8{}", "[1 x ".repeat(1_000_000), "]".repeat(1_000_000));
+    for (name, bytes) in [
+        ("good.ll", EXAMPLE.as_bytes()),
+        ("cut.ll", &EXAMPLE.as_bytes()[..1200]),
+        ("junk.ll", &[0x7F, 0xC3, 0x28, 0]),
+        ("deep.ll", nested.as_bytes()),
+    ] {
         fs::write(folder.path().join(name), bytes).unwrap();
     }
     for (arguments, cause) in [
@@ -73,7 +89,10 @@ fn unusable_files_get_a_message() {
     ] {
         let output = opt(folder.path(), arguments);
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && message.contains(cause) && message.len() < 1000, "{message:.1000}");
+        assert!(
+            output.status.code() == Some(1) && message.contains(cause) && message.len() < 1000,
+            "{message:.1000}"
+        );
     }
     assert_eq!(opt(folder.path(), &["good.ll", "-passes=gvn"]).status.code(), Some(2));
 }
@@ -96,7 +115,9 @@ fn verifying_copies_the_text() {
 fn any_number_of_threads_gives_the_same_bytes() {
     let function = |index: usize| {
         let ty = format!("<{} x float>", 1 + index * 7 % 23);
-        format!("define {ty} @f{index}({ty} %x) {{\n  %y = fdiv nnan {ty} %x, zeroinitializer\n  ret {ty} %y\n}}\n")
+        format!(
+            "define {ty} @f{index}({ty} %x) {{\n  %y = fdiv nnan {ty} %x, zeroinitializer\n  ret {ty} %y\n}}\n"
+        )
     };
     let module: String = (0..300).map(function).collect();
     let alone = optimized(module.as_bytes(), &["--jobs", "1"]);
@@ -108,9 +129,19 @@ fn any_number_of_threads_gives_the_same_bytes() {
 fn remarks_say_what_was_applied_and_missed() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("kernel.ll"), EXAMPLE).unwrap();
-    assert!(opt(folder.path(), &["-amdgpu-prelink", "kernel.ll", "-o", "kernel.ll", "--remarks", "remarks.json"]).status.success());
-    let saved: serde_json::Value = serde_json::from_slice(&fs::read(folder.path().join("remarks.json")).unwrap()).unwrap();
-    let of_rule = |rule: &str| saved["remarks"].as_array().unwrap().iter().find(|remark| remark["rule"] == rule).unwrap();
+    assert!(
+        opt(
+            folder.path(),
+            &["-amdgpu-prelink", "kernel.ll", "-o", "kernel.ll", "--remarks", "remarks.json"]
+        )
+        .status
+        .success()
+    );
+    let saved: serde_json::Value =
+        serde_json::from_slice(&fs::read(folder.path().join("remarks.json")).unwrap()).unwrap();
+    let of_rule = |rule: &str| {
+        saved["remarks"].as_array().unwrap().iter().find(|remark| remark["rule"] == rule).unwrap()
+    };
     assert_eq!(saved["version"], 1);
     assert_eq!(of_rule("power-half")["kind"], "applied");
     assert_eq!(of_rule("power-half")["location"]["line"], 6);

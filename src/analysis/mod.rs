@@ -1,5 +1,6 @@
 //! What can be known about values without running the program.
 
+mod alias;
 mod class_test;
 mod conditions;
 mod facts;
@@ -8,15 +9,18 @@ pub mod fold;
 mod integers;
 mod loops;
 mod poison;
+mod reductions;
 pub mod transfer;
 
 use std::cell::{Cell, OnceCell, RefCell};
 
+pub use alias::{Access, Address, Origin, Term};
 pub use class_test::{ClassTest, compare_classes, compare_outcomes};
 pub use facts::Facts;
 pub use integers::IntFacts;
 pub use loops::{Loop, LoopId, Loops};
 pub use poison::can_create_poison;
+pub use reductions::{Reduction, Step};
 
 use crate::ir::{Dominators, Function, Op, Value};
 use crate::library::{Environment, MathCall};

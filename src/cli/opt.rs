@@ -92,7 +92,8 @@ pub struct Arguments {
     )]
     slp_threshold: i32,
     /// Inline partially wherever that is possible
-    #[arg(long, help_heading = "Passes")]
+    #[arg(long, help_heading = "Passes", action = clap::ArgAction::Set, default_value_t = false)]
+    #[arg(value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     skip_partial_inlining_cost_analysis: bool,
 }
 
@@ -122,6 +123,11 @@ pub fn accept_single_dashes(arguments: &mut [OsString]) {
 
 impl Arguments {
     fn options(&self, collect_remarks: bool) -> Options {
+        // As in LLVM, a feature without a sign is turned on.
+        let listed = self.mattr.iter().flat_map(|list| list.split(',')).filter(|it| !it.is_empty());
+        let signed =
+            |it: &str| if it.starts_with(['+', '-']) { it.into() } else { format!("+{it}") };
+        let features: Vec<_> = listed.map(signed).collect();
         Options {
             collect_remarks,
             fp_options: self.fp_options.clone(),
@@ -129,7 +135,7 @@ impl Arguments {
             triple: self.mtriple.clone(),
             data_layout: self.data_layout.clone(),
             cpu: self.mcpu.clone(),
-            features: Some(self.mattr.join(",")).filter(|features| !features.is_empty()),
+            features: Some(features.join(",")).filter(|features| !features.is_empty()),
             denormal_f32: self.denormal_fp_math_f32.clone(),
             no_c_library: self.disable_simplify_libcalls,
             prelink: self.amdgpu_prelink,

@@ -178,10 +178,19 @@ mod tests {
         let (arena, mut random) = (Arena::default(), fastrand::Rng::with_seed(2));
         let module = Module::new(&arena, "");
         for _ in 0..300 {
-            let mut function = Function::new(&module, "f", "", Header::new(Type::VOID, &[Type::BOOL], Attributes::NONE));
-            let blocks: Vec<_> = (0..random.usize(2..14)).map(|_| function.create_block()).collect();
+            let mut function = Function::new(
+                &module,
+                "f",
+                "",
+                Header::new(Type::VOID, &[Type::BOOL], Attributes::NONE),
+            );
+            let blocks: Vec<_> =
+                (0..random.usize(2..14)).map(|_| function.create_block()).collect();
             for &block in &blocks {
-                let (condition, [then, otherwise]) = (function.arguments()[0], [(); 2].map(|()| blocks[random.usize(1..blocks.len())]));
+                let (condition, [then, otherwise]) = (
+                    function.arguments()[0],
+                    [(); 2].map(|()| blocks[random.usize(1..blocks.len())]),
+                );
                 function.insert_block(block, None);
                 Builder::new(&mut function, Place::End(block)).branch(condition, then, otherwise);
             }
@@ -194,7 +203,12 @@ mod tests {
                         pending.extend(function.successors(block));
                     }
                 }
-                assert!(blocks.iter().all(|block| dominators.dominates(removed, *block) != reached.contains(block)));
+                assert!(
+                    blocks
+                        .iter()
+                        .all(|block| dominators.dominates(removed, *block)
+                            != reached.contains(block))
+                );
             }
         }
     }

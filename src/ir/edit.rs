@@ -59,6 +59,20 @@ impl<'m> Function<'m> {
         &mut self.header
     }
 
+    /// Gives the function new arguments of these types. The old ones must then lose their uses.
+    pub fn replace_parameters(&mut self, types: &[Type]) {
+        self.header_mut().parameters =
+            Header::new(Type::VOID, types, Default::default()).parameters;
+        for old in std::mem::take(&mut self.arguments) {
+            self.data_mut(old).op = Op::Pending;
+        }
+        for (&ty, index) in types.iter().zip(0..) {
+            let data = Instruction::with_detail(Op::Argument, ty, Detail::Index(index));
+            let argument = self.create(data, &[]);
+            self.arguments.push(argument);
+        }
+    }
+
     /// A value that is in no block yet.
     #[inline]
     pub fn create(&mut self, data: Instruction<'m>, operands: &[Value]) -> Value {

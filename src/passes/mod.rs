@@ -15,6 +15,11 @@ mod inline;
 mod inline_math;
 mod mem2reg;
 mod options;
+mod partial_inliner;
+mod print_cost;
+mod reductions;
+mod slp;
+mod string_calls;
 mod table;
 
 pub use context::Context;

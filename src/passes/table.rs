@@ -33,6 +33,7 @@ const fn module(name: &'static str, run: fn(&mut Session) -> Result<(), ReadErro
 
 static PASSES: &[Pass] = &[
     module("guard", super::guard::run),
+    function("amdgpu-codegenprepare", amdgpu::codegenprepare::run),
     module("amdgpu-propagate-attributes-early", amdgpu::propagate_attributes::early),
     module("amdgpu-propagate-attributes-late", amdgpu::propagate_attributes::late),
     function("amdgpu-simplifylib", device_library::simplify),
@@ -45,6 +46,11 @@ static PASSES: &[Pass] = &[
     function("instcombine", combine::instcombine),
     function("instsimplify", combine::instsimplify),
     function("mem2reg", mem2reg::run),
+    module("partial-inliner", partial_inliner::run),
+    function("print<cost-model>", print_cost::run),
+    function("print<reductions>", reductions::print),
+    function("reductions", reductions::run),
+    function("slp-vectorizer", slp::run),
     Pass { name: "verify", run: Run::Verify },
 ];
 

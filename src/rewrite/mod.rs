@@ -39,6 +39,7 @@ const TOPICS: &[(&str, &str)] = &topics![
     "exponentials",
     "trigonometry",
     "calls",
+    "amdgpu",
 ];
 
 /// Every rule, in order of priority.

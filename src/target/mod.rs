@@ -1,8 +1,10 @@
 //! Triples and processors.
 
 pub mod amdgpu;
+mod cost;
 mod processor;
 mod triple;
 
+pub use cost::{Cost, CostModel};
 pub use processor::Processor;
 pub use triple::{Arch, Os, Triple};

@@ -58,6 +58,9 @@ impl Site {
         if inherited == Slack::NONE && permissions.is_empty() && self.accuracy == 0 {
             return Slack::NONE;
         }
+        if self.reciprocal_leaves_range(operands, round) {
+            return Slack::Anything;
+        }
         let special = Class::NAN | Class::INF;
         let finite_result = computed.results[0].may_be(Class::FINITE);
         let out_of_range = computed.status.intersects(Status::OVERFLOW | Status::UNDERFLOW);
@@ -75,6 +78,17 @@ impl Site {
             _ if inherited == Slack::NONE && finite_result => Slack::AnyNumber,
             _ => Slack::Anything,
         }
+    }
+
+    /// Whether `arcp` lets a division multiply by a reciprocal that overflows or underflows.
+    fn reciprocal_leaves_range(&self, operands: &[Scalar], round: Round) -> bool {
+        let leaves_range = |y: Float| {
+            y.is(Class::NORMAL | Class::SUBNORMAL)
+                && !Float::one(y.format()).div(y, round).value.is(Class::NORMAL)
+        };
+        matches!(self.operation, Operation::Basic(Op::FDiv))
+            && self.flags.contains(FastMath::ARCP)
+            && operands[1].datum.float().is_some_and(leaves_range)
     }
 
     /// The slack of the rewritten program's results, which may leave the range at a new place.

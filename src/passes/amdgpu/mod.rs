@@ -1,4 +1,5 @@
 //! Passes for AMD's GPUs.
 
 mod call_graph;
+pub mod codegenprepare;
 pub mod propagate_attributes;

@@ -17,7 +17,7 @@ mod worklist;
 pub use sincos::merge_sincos;
 pub use worklist::{Step, rewrite_until_done};
 
-use super::Context;
+use super::{Context, string_calls};
 use crate::ir::{Function, Op, Value};
 use crate::rewrite::{Rewrite, Rewriter};
 
@@ -37,7 +37,10 @@ pub fn instcombine(function: &mut Function, context: &mut Context) {
         context,
         true,
         |_, _| true,
-        |rewriter, _, at| combine(rewriter, at).into(),
+        |rewriter, context, at| match combine(rewriter, at) {
+            None if string_calls::simplify(rewriter.function, context, at) => Step::Done,
+            rewrite => rewrite.into(),
+        },
     );
     merge_sincos(function, context, false);
 }

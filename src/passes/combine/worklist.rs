@@ -83,6 +83,16 @@ pub fn rewrite_until_done<'m>(
             continue;
         }
         let mark = rewriter.function.value_count();
+        // A call may be replaced along with the tests of its result.
+        let mut near = SmallVec::<[Value; 8]>::new();
+        if let function = &*rewriter.function
+            && function.call(at).is_some()
+        {
+            near.extend(function.call_arguments(at).iter().copied());
+            for user in function.users(at) {
+                near.extend(function.users(user).take(4).chain([user]));
+            }
+        }
         match visit(rewriter, context, at) {
             Step::Kept => continue,
             Step::Rewritten(rewrite) => {
@@ -94,7 +104,7 @@ pub fn rewrite_until_done<'m>(
                     erase(rewriter.function, at, &mut work);
                 }
             }
-            Step::Done => {}
+            Step::Done => near.into_iter().for_each(|value| work.push(rewriter.function, value)),
         }
         analysis.forget_values();
         rewriter

@@ -3,7 +3,7 @@
 use crate::ir::{Attribute, Function, Module, Op, Tail, Value};
 
 /// Intrinsics whose meaning is tied to the function that holds them.
-const TIED_TO_FRAME: [&str; 13] = [
+pub const TIED_TO_FRAME: [&str; 13] = [
     "llvm.addressofreturnaddress",
     "llvm.coro.",
     "llvm.eh.",

@@ -9,7 +9,7 @@ mod splice;
 
 use rustc_hash::FxHashMap;
 
-pub use self::legality::{can_inline_at, is_inlinable};
+pub use self::legality::{TIED_TO_FRAME, can_inline_at, is_inlinable};
 pub use self::splice::inline_call;
 use super::{Context, Session, mem2reg};
 use crate::ir::{Dominators, Function, GlobalId, Module, Op, Value};
