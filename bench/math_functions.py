@@ -57,7 +57,7 @@ class Workshop:
         return self.folder / output
 
     def expanded(self, name: str, flags: str) -> tuple[Path, dict[str, float]]:
-        """The loops as an object file, and the bounds. Clang's stages are those of `binade cc`."""
+        """The loops as an object file, and the bounds. No other rewrite adds its error."""
         clang, flags = self.options.clang, f"-O3 -fPIC {flags}"
         front = self.compile(
             clang, "loops.c", f"{name}.ll", flags, "-S -emit-llvm -Xclang -disable-llvm-passes"
@@ -65,7 +65,7 @@ class Workshop:
         remarks, result = self.folder / "remarks.json", self.folder / f"{name}.o"
         run(
             self.options.binade,
-            "opt",
+            "opt -passes=mem2reg,inline-math",
             front,
             "-o",
             front,

@@ -35,12 +35,11 @@ fn series(name: &str, head: &str, factor: &str, fits: &Fits) -> String {
 /// `<2 x double> (double %angle)`: the sine and cosine of a finite angle of at least 2^13.
 ///
 /// This is Payne and Hanek's reduction. The angle is `m 2^e`; the bits of 2/pi above `2^(1 - e)`
-/// add only whole turns, so the next 192 give the quadrant and 137 bits of the remainder.
+/// add only whole turns, so the next 192 give the quadrant and 126 bits of the remainder.
 pub fn sine_and_cosine(table: &str) -> String {
     let mut window = String::new();
     for word in 0..3 {
-        let (next, place) = (word + 1, 128 - 64 * word);
-        let above = if word == 0 { "0".to_owned() } else { format!("%rate{word}") };
+        let next = word + 1;
         _ = write!(
             window,
             "
@@ -50,21 +49,20 @@ pub fn sine_and_cosine(table: &str) -> String {
   %halved{word} = lshr i64 %word{next}, 1
   %borrowed{word} = lshr i64 %halved{word}, %remaining
   %aligned{word} = or i64 %kept{word}, %borrowed{word}
-  %wide{word} = zext i64 %aligned{word} to i192
-  %placed{word} = shl i192 %wide{word}, {place}
-  %rate{next} = or i192 %placed{word}, {above}"
+  %wide{word} = zext i64 %aligned{word} to i128
+  %product{word} = mul i128 %wide{word}, %wide_m"
         );
     }
     let mut pieces = String::new();
     for piece in 0..3 {
         // Only the first piece has a sign. Each converts exactly.
-        let (shift, mask) = (139 - 53 * piece, if piece == 0 { -1 } else { (1i64 << 53) - 1 });
-        let weight = literal(two_to(shift - 191));
+        let (shift, mask) = (86 - 43 * piece, if piece == 0 { -1 } else { (1i64 << 43) - 1 });
+        let weight = literal(two_to(shift - 127));
         _ = write!(
             pieces,
             "
-  %shifted{piece} = ashr i192 %radians, {shift}
-  %narrow{piece} = trunc i192 %shifted{piece} to i64
+  %shifted{piece} = ashr i128 %radians, {shift}
+  %narrow{piece} = trunc i128 %shifted{piece} to i64
   %digits{piece} = and i64 %narrow{piece}, {mask}
   %whole{piece} = sitofp i64 %digits{piece} to double
   %piece{piece} = fmul double %whole{piece}, {weight}"
@@ -72,13 +70,14 @@ pub fn sine_and_cosine(table: &str) -> String {
     }
     let sine = series("sine", "%r", "%cube", &SIN_OCTANT);
     let cosine = series("cosine", "1.0", "%square", &COS_OCTANT);
-    let (one, quarter_pi) = (1u64 << 52, QUARTER_PI[0]);
+    let (one, low_word, quarter_pi) = (1u64 << 52, u64::MAX, QUARTER_PI[0]);
     format!(
         "{{
 start:
   %bits = bitcast double %angle to i64
   %fraction = urem i64 %bits, {one}
   %m = or i64 %fraction, {one}
+  %wide_m = zext i64 %m to i128
   %top = lshr i64 %bits, 52
   %field = and i64 %top, 2047
   %first_bit = sub i64 %field, 1013
@@ -87,16 +86,22 @@ start:
   %remaining = xor i64 %skipped, 63
   %address0 = getelementptr inbounds i64, ptr @{table}, i64 %first_word
   %word0 = load i64, ptr %address0{window}
-  %wide_m = zext i64 %m to i192
-  %forward = mul i192 %wide_m, %rate3
-  %backward = sub i192 0, %forward
+  %coarse = shl i128 %product0, 64
+  %fine = lshr i128 %product2, 64
+  %partial = add i128 %coarse, %product1
+  %forward = add i128 %partial, %fine
+  %backward = sub i128 0, %forward
   %is_negative = icmp slt i64 %bits, 0
-  %turns = select i1 %is_negative, i192 %backward, i192 %forward
-  %eighths = lshr i192 %turns, 189
-  %octant = trunc i192 %eighths to i8
-  %excess = shl i192 %turns, 2
-  %short_excess = ashr i192 %excess, 64
-  %radians = mul i192 %short_excess, {quarter_pi}{pieces}
+  %turns = select i1 %is_negative, i128 %backward, i128 %forward
+  %eighths = lshr i128 %turns, 125
+  %octant = trunc i128 %eighths to i8
+  %excess = shl i128 %turns, 2
+  %high_excess = ashr i128 %excess, 64
+  %low_excess = and i128 %excess, {low_word}
+  %high_radians = mul i128 %high_excess, {quarter_pi}
+  %low_product = mul i128 %low_excess, {quarter_pi}
+  %low_radians = lshr i128 %low_product, 64
+  %radians = add i128 %high_radians, %low_radians{pieces}
   %rough = fadd double %piece0, %piece1
   %r = fadd double %rough, %piece2
   %square = fmul double %r, %r
@@ -147,7 +152,8 @@ pub fn scalar(
         "{{
 start:
   %slot = alloca ptr
-  %bits = bitcast {ty} %x to i{width}
+  %defined = freeze {ty} %x
+  %bits = bitcast {ty} %defined to i{width}
   %magnitude = and i{width} %bits, {magnitude}
   %size = bitcast i{width} %magnitude to {ty}
   %is_large = fcmp ogt {ty} %size, {limit}
@@ -155,7 +161,7 @@ start:
   %is_far = and i1 %is_large, %is_finite
   br i1 %is_far, label %far, label %done, {RARELY}
 far:{kept}
-  %angle = {widen} {ty} %x to double
+  %angle = {widen} {ty} %defined to double
   %pair = call <2 x double> @{sine_and_cosine}(double %angle)
   %sine = extractelement <2 x double> %pair, i32 0
   %cosine = extractelement <2 x double> %pair, i32 1
@@ -168,7 +174,8 @@ done:
     )
 }
 
-/// The same for a vector: one test of all lanes, and then `scalar` for each.
+/// The same for a vector: one test of all lanes, and then `scalar` for each. Both freeze `%x`,
+/// since a branch on poison is undefined.
 pub fn vector(format: Format, lanes: u32, limit: f64, scalar: &str) -> String {
     let (ty, width) = (format.name(), format.bits());
     let (reals, integers) = (format!("<{lanes} x {ty}>"), format!("<{lanes} x i{width}>"));
@@ -178,7 +185,8 @@ pub fn vector(format: Format, lanes: u32, limit: f64, scalar: &str) -> String {
     format!(
         "{{
 start:
-  %bits = bitcast {reals} %x to {integers}
+  %defined = freeze {reals} %x
+  %bits = bitcast {reals} %defined to {integers}
   %magnitude = and {integers} %bits, {magnitude}
   %size = bitcast {integers} %magnitude to {reals}
   %is_large = fcmp ogt {reals} %size, {limit}
