@@ -1,0 +1,119 @@
+//! Runs what `inline-math` makes. The full measurements are `bench/math_functions.py`'s.
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+const BINADE: &str = env!("CARGO_BIN_EXE_binade");
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// All that `command` prints.
+fn succeed(command: &mut Command) -> String {
+    let Output { status, stdout, stderr } = command.output().expect("a program that starts");
+    let [stdout, stderr] =
+        [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    assert!(status.success(), "{command:?} failed:\n{stdout}{stderr}");
+    stdout + &stderr
+}
+
+#[cfg(target_arch = "x86_64")]
+fn sample(arguments: &str) {
+    let mut script = Command::new(repository().join("bench/math_functions.py"));
+    succeed(script.args(["sample", "--binade", BINADE]).args(arguments.split(' ')));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn every_expansion_keeps_its_bound() {
+    sample("--count 8192 --aarch64");
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn shorter_polynomials_keep_theirs() {
+    sample("--count 4096 --max-ulp 500");
+}
+
+#[test]
+fn every_expansion_vectorizes() {
+    let object = tempfile::NamedTempFile::new().unwrap();
+    for target in ["x86_64-linux-gnu -mavx2 -mfma -DBITS=64", "aarch64-linux-gnu -DBITS=32"] {
+        let mut cc = Command::new(BINADE);
+        cc.args("cc clang-22 -O2 -ffast-math -nostdlibinc -c -target".split(' '))
+            .args(target.split(' '));
+        cc.args(["-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize"]);
+        let said =
+            succeed(cc.arg(repository().join("bench/math/loops.c")).arg("-o").arg(object.path()));
+        assert!(
+            said.contains("interleaved count: 4") && !said.contains("not vectorized"),
+            "{said}"
+        );
+        assert_eq!(
+            succeed(Command::new("llvm-nm-22").arg("--undefined-only").arg(object.path())),
+            ""
+        );
+    }
+}
+
+#[test]
+fn loops_of_every_shape_survive_huge_angles() {
+    let folder = tempfile::tempdir().unwrap();
+    let (source, program) =
+        (repository().join("tests/inline_math/loops.c"), folder.path().join("loops"));
+    for flags in
+        ["--max-ulp 4 clang-22 -O3 -march=native -fno-math-errno", "clang-15 -O2 -ffast-math"]
+    {
+        succeed(
+            Command::new(BINADE)
+                .arg("cc")
+                .args(flags.split(' '))
+                .arg(&source)
+                .arg("-lm")
+                .arg("-o")
+                .arg(&program),
+        );
+        succeed(&mut Command::new(&program));
+        let needed = succeed(Command::new("llvm-nm-22").arg("--undefined-only").arg(&program));
+        assert!(
+            !["sinf", "cosf", "tanf", "fma"].iter().any(|name| needed.contains(name)),
+            "{needed}"
+        );
+    }
+}
+
+#[test]
+fn every_call_in_a_loop_is_explained() {
+    let remarks = tempfile::NamedTempFile::new().unwrap();
+    let mut opt = Command::new(BINADE);
+    opt.args(["opt", "-passes=inline-math", "--disable-output", "--remarks"]).arg(remarks.path());
+    succeed(opt.arg(repository().join("tests/opt/inline_math/policy.ll")));
+    let saved: Value = serde_json::from_slice(&std::fs::read(remarks.path()).unwrap()).unwrap();
+    let about = |function: &str| {
+        saved["remarks"].as_array().unwrap().iter().find(|remark| remark["function"] == function)
+    };
+
+    for (function, kind, words) in [
+        ("approximate", "applied", "within 2.94 ULP"),
+        ("strict", "missed", "`afn` or --max-ulp"),
+        ("sets_errno", "missed", "-fno-math-errno"),
+        ("not_builtin", "missed", "`nobuiltin`"),
+        ("small", "missed", "for size"),
+        ("rare", "missed", "rarely run"),
+        ("half", "missed", "no expansion"),
+        ("x87", "missed", "the target"),
+        ("scalar_pow", "missed", "another call"),
+        ("recurrence", "missed", "waits for the last"),
+    ] {
+        let remark = about(function).unwrap_or_else(|| panic!("nothing about @{function}"));
+        assert_eq!(remark["kind"], kind, "{remark}");
+        assert!(remark["message"].as_str().unwrap().contains(words), "{remark}");
+    }
+    assert_eq!(about("approximate").unwrap()["effect"]["ulp"], 2.94);
+    assert_eq!(about("strict").unwrap()["flags"][0], "afn");
+    assert_eq!(about("sets_errno").unwrap()["lacks"][0], "no-errno");
+    assert_eq!(about("outside_loops"), None);
+}
