@@ -36,7 +36,7 @@ typedef struct {
     real x, y;
 } Build;
 
-/* Wide enough for an exact value to 1/2000 ULP. */
+/* Wide enough for an exact value to 1/1000 ULP. */
 #if BITS == 32
 typedef double wide;
 #else
@@ -63,7 +63,9 @@ static void *load(const char *path, const char *prefix, const char *name) {
 }
 
 static long double exactly(real x, real y) {
-    MPFR_DECL_INIT(exact, BITS == 32 ? 63 : 106);
+    MPFR_DECL_INIT(rounded, 63);
+    MPFR_DECL_INIT(holds_product, 106);
+    mpfr_ptr exact = strcmp(chosen->name, "exp_scaled") ? rounded : holds_product;
     MPFR_DECL_INIT(first, 53);
     MPFR_DECL_INIT(second, 53);
     mpfr_set_d(first, x, MPFR_RNDN);
