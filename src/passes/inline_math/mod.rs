@@ -13,6 +13,7 @@ mod interval;
 mod numerics;
 mod plan;
 mod policy;
+mod remarks;
 mod shape;
 
 use super::Context;

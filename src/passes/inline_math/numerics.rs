@@ -2,7 +2,7 @@
 
 use super::formula::{Bits, Formula, Operand, Real};
 use super::interval::Interval;
-use crate::float::{Float, Format};
+use crate::float::{Float, Format, Round};
 
 /// The approximation `P / Q`, and the largest error in ULP that it causes before any rounding.
 pub struct Fit {
@@ -49,7 +49,7 @@ impl Wide {
 }
 
 pub fn two_to(exponent: i64) -> f64 {
-    Float::one(Format::Double).scale(exponent as i32, crate::float::Round::TowardZero).to_f64()
+    Float::one(Format::Double).scale(exponent as i32, Round::TowardZero).to_f64()
 }
 
 impl Formula {

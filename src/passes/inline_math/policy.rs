@@ -1,4 +1,4 @@
-//! Which calls are expanded, and the reasons for leaving the others.
+//! Which calls are expanded.
 
 use std::hash::BuildHasher;
 
@@ -7,68 +7,20 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::functions::has_expansion;
 use super::hints::unrolls_into;
 use super::plan::{Plan, Request};
+use super::remarks::{Obstacle, report};
 use super::shape::SimpleLoop;
 use crate::analysis::{Analysis, LoopId, Loops};
 use crate::float::{FastMath, Format, MathFn};
 use crate::ir::{Block, Function, Op, Value};
 use crate::passes::Context;
-use crate::remark::{Effect, RemarkKind};
 use crate::target::{Arch, Processor};
 
-const DEFAULT_MAX_ULP: f32 = 4.0;
-const RULE: &str = "expand-call";
-
-/// Why a call stays.
-enum Obstacle {
-    NotBuiltin,
-    NoExpansion,
-    Target,
-    /// Whether it lacks `afn` or a bound from the user, and whether it may set `errno`.
-    Forbidden {
-        permission: bool,
-        errno: bool,
-    },
-    Size,
-    Cold,
-    Bound {
-        best: f64,
-        allowed: f64,
-    },
-    ScalarLoop(&'static str),
-    ScalableAngles,
-}
-
-impl Obstacle {
-    fn reason(&self) -> String {
-        match self {
-            Obstacle::NotBuiltin => "`strictfp`, `nobuiltin` or its prototype keeps it from being the standard function",
-            Obstacle::NoExpansion => "binade has no expansion of this function for this type",
-            Obstacle::Target => "the target is not known to have IEEE float and double instructions",
-            Obstacle::Forbidden { permission: false, .. } => "it may set errno; -fno-math-errno would allow an expansion",
-            Obstacle::Forbidden { errno: false, .. } => "an expansion rounds differently; `afn` or --max-ulp would allow it",
-            Obstacle::Forbidden { .. } => "an expansion rounds differently and sets no errno; -fno-math-errno with `afn` or --max-ulp would allow it",
-            Obstacle::Size => "the function is optimized for size",
-            Obstacle::Cold => "it is marked as rarely run",
-            Obstacle::Bound { best, allowed } => {
-                return format!("the best expansion is within {} ULP, and only {allowed} are allowed", stated(*best));
-            }
-            Obstacle::ScalarLoop(cause) => return format!("{cause}, and scalar library code is as fast"),
-            Obstacle::ScalableAngles => "the angles of a scalable vector may be too large to reduce inline",
-        }
-        .to_owned()
-    }
-}
-
-/// A bound, rounded up to two decimals.
-fn stated(bound: f64) -> f32 {
-    ((bound * 100.0 - 1e-6).ceil() / 100.0).max(0.0) as f32
-}
+pub const DEFAULT_MAX_ULP: f32 = 4.0;
 
 struct Chooser<'a, 'm> {
     function: &'a Function<'m>,
     analysis: &'a Analysis<'a>,
     loops: &'a Loops,
-
     processor: Processor<'m>,
     /// The sines and cosines in each loop, by the look of their angles.
     angles: FxHashSet<(Option<LoopId>, MathFn, u64)>,
@@ -102,7 +54,6 @@ pub fn choose(
         function,
         analysis,
         loops,
-
         processor: context.processor(function),
         angles: calls.iter().filter_map(angle).collect(),
         prospects: FxHashMap::default(),
@@ -122,39 +73,6 @@ pub fn choose(
         }
     }
     plans
-}
-
-fn report(
-    function: &Function,
-    context: &mut Context,
-    call: Value,
-    verdict: &Result<Plan, Obstacle>,
-) {
-    let kind = if verdict.is_ok() { RemarkKind::Applied } else { RemarkKind::Missed };
-    let Some(remark) = context.remark(function, call, kind, RULE) else { return };
-    let name = function.callee_name(call).unwrap_or_default();
-    match verdict {
-        Ok(plan) => {
-            let (bound, operations) = (stated(plan.bound()), plan.operations());
-            remark.message =
-                format!("`{name}` became {operations} inline operations, within {bound} ULP");
-            remark.flags =
-                (function.fast_math(call) & (FastMath::AFN | FastMath::FACTS)).keywords().collect();
-            remark.effect = Effect::Bounded(bound);
-        }
-        Err(obstacle) => {
-            remark.message = format!("`{name}` stays a call: {}", obstacle.reason());
-            remark.effect = Effect::Bounded(DEFAULT_MAX_ULP);
-            match *obstacle {
-                Obstacle::Forbidden { permission, errno } => {
-                    remark.flags.extend(permission.then_some("afn"));
-                    remark.lacks.extend(errno.then_some("no-errno"));
-                }
-                Obstacle::Bound { best, .. } => remark.effect = Effect::Bounded(stated(best)),
-                _ => {}
-            }
-        }
-    }
 }
 
 impl Chooser<'_, '_> {
@@ -202,7 +120,7 @@ impl Chooser<'_, '_> {
         let mut plan = Plan::new(function, self.analysis, self.processor, request);
         plan.innermost = innermost;
         if plan.bound() > request.max_ulp {
-            return Err(Obstacle::Bound { best: plan.bound(), allowed: request.max_ulp });
+            return Err(Obstacle::Bound { best: plan.bound(), allowed });
         }
         if plan.ty.is_scalable() && plan.may_meet_far_angles() {
             return Err(Obstacle::ScalableAngles);

@@ -19,6 +19,7 @@ pub fn near_limit(f: &Formula) -> f64 {
     two_to(near_bits(f))
 }
 
+/// The bits that are clear in the witness of every angle within a quarter of the limit.
 pub fn far_bits(f: &Formula) -> i64 {
     -1 << (near_bits(f) - 1)
 }
@@ -34,7 +35,7 @@ struct Reduced<'f> {
 /// `x = (n - phase) unit pi + remainder`, for the nearest integer `n`.
 fn reduce(x: Real<'_>, unit: f64, phase: f64) -> Reduced<'_> {
     let f = x.formula;
-    // Centred so, the counts of near angles differ from the shifter in their low bits alone.
+    // With this centre, the counts of near angles differ from the shifter in their low bits alone.
     let shifter = f.shifter() + near_limit(f) / 4.0;
     let rate = if unit == 1.0 { FRAC_1_PI } else { FRAC_2_PI };
     let sum =

@@ -8,6 +8,7 @@ mod logarithm;
 mod power;
 
 pub use circular::{far_bits, near_limit};
+pub use exponential::exp2_of_multiple;
 
 use super::coefficients::{LOG2_10, LOG2_E};
 use super::formula::{Bits, Real};
@@ -30,14 +31,10 @@ impl<'f> From<Real<'f>> for Expansion<'f> {
 
 pub fn has_expansion(function: MathFn) -> bool {
     use MathFn::*;
-    is_circular(function)
-        || binary_rate(function).is_some()
+    binary_rate(function).is_some()
+        || matches!(function, Sin | Cos | Sincos | Tan)
         || matches!(function, Expm1 | Log | Log2 | Log10 | Log1p | Pow | Cbrt | Hypot)
         || matches!(function, Asin | Acos | Atan | Atan2 | Sinh | Cosh | Tanh | Erf | Erfc)
-}
-
-pub fn is_circular(function: MathFn) -> bool {
-    matches!(function, MathFn::Sin | MathFn::Cos | MathFn::Sincos | MathFn::Tan)
 }
 
 /// The `k` for which `function(x)` is `2^(k x)`.
@@ -49,8 +46,6 @@ pub fn binary_rate(function: MathFn) -> Option<Wide> {
         _ => None,
     }
 }
-
-pub use exponential::exp2_of_multiple;
 
 /// The results of a function that [`has_expansion`]. One of one argument ignores `y`.
 pub fn expand<'f>(function: MathFn, x: Real<'f>, y: Real<'f>) -> Vec<Expansion<'f>> {
