@@ -23,6 +23,9 @@ pub struct Options {
     /// Applied before any pass.
     pub(crate) fp_options: Option<FpOptions>,
     pub(crate) no_guard: bool,
+    /// Makes `guard` report idioms that no flag threatens too, with the flags that it would refuse
+    /// as what they lack.
+    pub(crate) list_idioms: bool,
     pub(crate) slp_threshold: i32,
     pub(crate) skip_partial_inlining_cost_analysis: bool,
 }

@@ -70,7 +70,8 @@ struct Idiom {
 }
 
 pub fn run(session: &mut Session) -> Result<(), ReadError> {
-    if session.options.no_guard || !may_be_relaxed(session.module) {
+    let options = session.options;
+    if options.no_guard || !options.list_idioms && !may_be_relaxed(session.module) {
         return Ok(());
     }
     let mut edits = Edits::default();
@@ -82,8 +83,8 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
             edit.flags.push((at, removed));
             edit.meets_specials |= removed == FINITE;
         }
-        if session.options.collect_remarks {
-            session.findings.remarks.extend(remark(&program, &idiom));
+        if options.collect_remarks {
+            session.findings.remarks.extend(remark(&program, &idiom, options.list_idioms));
         }
     }
     drop(program);
@@ -137,8 +138,8 @@ fn find_idioms(program: &Program, edits: &mut Edits) -> Vec<Idiom> {
     idioms
 }
 
-/// `None` if the idiom was in no danger.
-fn remark(program: &Program, idiom: &Idiom) -> Option<Remark> {
+/// `None` if the idiom was in no danger, unless `always`.
+fn remark(program: &Program, idiom: &Idiom, always: bool) -> Option<Remark> {
     let (function, removes) = (program.function(idiom.at), idiom.rule.removes());
     let flags_at = |&site: &Site| program.function(site).fast_math(site.1) & removes;
     let mut flags: FastMath = idiom.sites.iter().map(flags_at).collect();
@@ -151,7 +152,7 @@ fn remark(program: &Program, idiom: &Idiom) -> Option<Remark> {
     let mut related: Vec<_> = located.filter(|other| Some(other) != location.as_ref()).collect();
     related.sort_unstable();
     related.dedup();
-    (!flags.is_empty()).then(|| Remark {
+    (always || !flags.is_empty()).then(|| Remark {
         kind: RemarkKind::Protected,
         pass: "guard",
         rule: idiom.rule.into(),
@@ -160,7 +161,7 @@ fn remark(program: &Program, idiom: &Idiom) -> Option<Remark> {
         related,
         message: idiom.rule.message().to_owned(),
         flags: flags.keywords().collect(),
-        lacks: Vec::new(),
+        lacks: removes.keywords().filter(|_| always).collect(),
         effect: Effect::Exact,
     })
 }

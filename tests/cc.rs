@@ -1,0 +1,199 @@
+//! `binade cc`, in the ways that builds call a compiler.
+
+mod sandbox;
+
+use sandbox::Sandbox;
+
+const CHECK: &str = "#include \"check.h\"\nint missing(double x) { return x != x; }\n";
+const MAIN: &str = "#include \"check.h\"\nvolatile union { long bits; double nan; } it = {-1};
+int main(void) { return !missing(it.nan); }\n";
+
+fn project() -> Sandbox {
+    Sandbox::new(&[("check.h", "int missing(double);\n"), ("check.c", CHECK), ("main.c", MAIN)])
+}
+
+#[test]
+fn idioms_survive_fast_math() {
+    let sandbox = Sandbox::new(&[("idioms.cpp", include_str!("cc/idioms.cpp"))]);
+    let build = |command: &str| format!("binade cc {command} -ffast-math -w idioms.cpp && ./a.out");
+    for command in
+        ["clang++-22 -O2", "clang++-22 -O3 -march=native -g", "clang++-19 -O2", "clang++-16 -O2 -g"]
+    {
+        assert_eq!(sandbox.succeeds(&build(command)), "");
+    }
+    sandbox.succeeds("binade cc --no-guard clang++-22 -O2 -ffast-math -w idioms.cpp");
+    assert!(!sandbox.run("./a.out").status.success());
+}
+
+#[test]
+fn a_plain_sum_beside_an_idiom_is_vectorized() {
+    let source = "float sum(const float *v, int n, float *exact) {
+        float plain = 0, total = 0, lost = 0;
+        for (int i = 0; i < n; i++) { float y = v[i] - lost, t = total + y; lost = (t - total) - y; total = t; }
+        for (int i = 0; i < n; i++) plain += v[i];
+        *exact = total;
+        return plain != plain ? 0 : plain;
+    }";
+    let ir = Sandbox::new(&[("sum.c", source)])
+        .succeeds("binade cc clang-22 -O2 -ffast-math -S -emit-llvm sum.c -o -");
+    assert!(
+        ir.contains("llvm.vector.reduce.fadd") && ir.contains("fsub") && ir.contains("fcmp"),
+        "{ir}"
+    );
+}
+
+#[test]
+fn every_kind_of_build_is_guarded() {
+    let sandbox = project();
+    for script in [
+        "$cc check.c main.c",
+        "$cc -c -g -fPIC check.c main.c; $cc check.o main.o",
+        "$cc -S check.c; $cc check.s main.c",
+        "$cc -E check.c -o check.i; $cc check.i main.c",
+        "$cc -flto -fuse-ld=lld check.c main.c",
+        "$cc -flto=thin -fuse-ld=lld check.c main.c",
+        "$cc -fopenmp -c check.c; $cc check.o main.c",
+        "$cc -fno-integrated-as check.c main.c",
+        "$cc -save-temps check.c main.c",
+        "$cc -x c-header check.h -o check.pch; $cc -include-pch check.pch check.c main.c",
+        "echo '\"check.c\" main.c' > list; $cc @list",
+        "for i in $(seq 3); do printf -- '-DA%d=%0200000d ' $i 0; done > long; $cc @long check.c main.c",
+        "$cc main.c -x c - < check.c",
+        "$cc -c check.c -o - > piped.o; $cc piped.o main.c",
+        "ln -s \"$(which binade)\" binade-clang-22; binade-clang-22 -O2 -ffast-math check.c main.c",
+    ] {
+        sandbox.succeeds(&format!(
+            "cc='binade cc clang-22 -O2 -ffast-math'; rm -f a.out; {script}; ./a.out"
+        ));
+    }
+    sandbox.fails("clang-22 -O2 -ffast-math check.c main.c; ./a.out", 1);
+}
+
+#[test]
+fn without_passes_the_files_are_clangs_own() {
+    let sandbox = project();
+    for (options, files) in [
+        ("-O2 -g -MD -MP", "check.o check.d"),
+        ("-O2 -g -gsplit-dwarf -grecord-command-line -frecord-command-line", "check.o check.dwo"),
+        ("-O2 -MJ entry.json -fstack-usage", "entry.json check.o"),
+        ("-O0 -ffast-math", "check.o"),
+    ] {
+        let build = format!("clang-22 {options} -c check.c; cat {files}; rm {files}");
+        sandbox.succeeds(&format!(
+            "({build}) > plain; (binade cc --passes=verify {build}) > ours; cmp plain ours"
+        ));
+    }
+}
+
+#[test]
+fn diagnostics_and_status_are_clangs() {
+    let sandbox = Sandbox::new(&[
+        ("fine.c", "int f(void) { int unused; return 0; }"),
+        ("broken.c", "int g(void) { return }"),
+        ("assembly.c", "void h(void) { __asm__(\"nonsense\"); }"),
+        (
+            "called.c",
+            "__attribute__((warning(\"no\"))) void w(void); void i(void) { int unused; w(); }",
+        ),
+    ]);
+    for arguments in [
+        "-c fine.c -lm",
+        "-c fine.c -Werror",
+        "-c broken.c fine.c",
+        "broken.c fine.c",
+        "-c assembly.c",
+        "-c called.c",
+        "-c called.c -Werror=attribute-warning",
+        "-c absent.c",
+        "-c fine.c --no-such-option",
+        "-c fine.c -o absent/fine.o",
+        "fine.c",
+        "--version",
+        "-dumpversion",
+        "-fsyntax-only fine.c",
+    ] {
+        let run = |wrapper| {
+            let compile = format!("{wrapper} clang-22 -O2 -Wall {arguments} || echo status $?");
+            sandbox.succeeds(&format!("rm -f *.o; touch broken.o; ({compile}) 2>&1; ls"))
+        };
+        assert_eq!(run("binade cc"), run(""), "{arguments}");
+    }
+}
+
+#[test]
+fn other_compilers_are_refused() {
+    let sandbox = project();
+    assert!(
+        sandbox
+            .fails("binade cc gcc -O2 -c check.c", 1)
+            .contains("gcc: this compiler is not clang")
+    );
+    assert!(
+        sandbox
+            .fails("binade cc no-such-clang -c check.c", 1)
+            .contains("no-such-clang: cannot run it")
+    );
+    sandbox.fails("binade cc", 2);
+}
+
+#[test]
+fn builds_are_reproducible() {
+    let sandbox = project();
+    for options in ["-g", "-flto=thin", "-fsanitize=address", "-S -emit-llvm"] {
+        let build = format!("binade cc clang-22 -O2 -ffast-math {options} -c main.c -o");
+        sandbox.succeeds(&format!("{build} first; {build} second; cmp first second"));
+    }
+}
+
+#[test]
+fn ccache_gives_the_same_object() {
+    let statistics = project().succeeds(
+        "ln -s \"$(which binade)\" binade-clang-22; export CCACHE_DIR=$PWD/cache CCACHE_TEMPDIR=$PWD/cache
+        build='binade-clang-22 -O2 -g -ffast-math -c check.c'; $build; mv check.o direct.o
+        for round in miss hit; do ccache $build; cmp check.o direct.o; rm check.o; done
+        ccache --print-stats",
+    );
+    assert!(
+        statistics.contains("cache_miss\t1") && statistics.contains("_cache_hit\t1"),
+        "{statistics}"
+    );
+}
+
+#[test]
+fn an_interrupt_leaves_no_temporary_files() {
+    // The compiler blocks on a header that is a pipe, which opens once it has got there.
+    let status = Sandbox::new(&[("slow.c", "#include \"pipe.h\"")]).succeeds(
+        "mkfifo pipe.h; set -m; binade cc clang-22 -O2 -c slow.c & exec 3> pipe.h
+        test -n \"$(ls tmp)\"; trap : INT; kill -INT -- -$!; wait $! || echo $?",
+    );
+    assert_eq!(status, "130\n");
+}
+
+#[test]
+fn the_device_library_is_linked_after_rewriting() {
+    let library = "float __ocml_pow_f32(float x, float y) { return x - y; }
+        float __ocml_pown_f32(float x, int n) { return x * n + 12345; }";
+    let kernel = "extern \"C\" __attribute__((device, const)) float __ocml_pow_f32(float, float);
+        extern \"C\" int hipLaunchKernel(const void *, int, int, void **, unsigned long, void *);
+        __attribute__((global)) void kernel(float *p, short n) { *p = __ocml_pow_f32(*p, n); }
+        double host(double x) { return x; }";
+    let sandbox = Sandbox::new(&[("library.c", library), ("kernel.hip", kernel)]);
+    let ir = sandbox.succeeds(
+        "clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -O2 -c -emit-llvm library.c
+        hip='binade cc clang-22 -O2 -ffast-math --offload-arch=gfx90a -nogpuinc --hip-device-lib=library.bc
+            --hip-device-lib-path=. kernel.hip'
+        $hip -c; grep -q __hip_fatbin kernel.o
+        $hip --cuda-device-only -S -emit-llvm -o -",
+    );
+    assert!(ir.contains("1.234500e+04") && !ir.contains("@__ocml"), "{ir}");
+}
+
+#[test]
+fn opencl_is_optimized_by_default() {
+    let kernel = "kernel void k(global float *p) { if (p[0] != p[0]) p[1] = 1; }";
+    let ir = Sandbox::new(&[("kernel.cl", kernel)]).succeeds(
+        "binade cc clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -cl-fast-relaxed-math \
+         -S -emit-llvm kernel.cl -o -",
+    );
+    assert!(ir.contains("store float 1.0"), "{ir}");
+}
