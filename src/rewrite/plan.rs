@@ -62,7 +62,16 @@ impl<'m> Rewriter<'_, 'm> {
             plan.steps.iter().map(|step| step.head.weight()).sum::<u32>(),
             self.dying_weight(found, &plan),
         );
-        let is_possible = plan.steps.iter().all(can_spell) && result != Source::Value(found.root());
+        // The outermost instruction may settle a zero's sign that `nsz` on an inner one leaves open.
+        let has_nsz = |value| self.function.fast_math(value).contains(FastMath::NSZ);
+        let frees_a_sign = !has_nsz(found.root())
+            && found
+                .nodes
+                .iter()
+                .any(|node| result == Source::Value(node.value) && has_nsz(node.value));
+        let is_possible = !frees_a_sign
+            && plan.steps.iter().all(can_spell)
+            && result != Source::Value(found.root());
         plan.saves = cost < saving;
         (is_possible && (cost <= saving || rule.may_grow)).then_some(plan)
     }
@@ -187,7 +196,7 @@ impl<'m> Rewriter<'_, 'm> {
             return Some(sources[0]);
         }
         let is_valid = match head {
-            Head::Op(Op::Select) => types[0] == Type::BOOL || types[0].has_shape_of(ty),
+            Head::Op(Op::Select) => [Type::BOOL, ty.with_scalar(Type::BOOL)].contains(&types[0]),
             Head::Op(op) if op.is_cast() => {
                 types[0].has_shape_of(ty) && self.function.is_valid_cast(op, types[0], ty)
             }
