@@ -28,6 +28,7 @@ mod library;
 mod module;
 mod passes;
 mod remark;
+mod report;
 mod rewrite;
 mod target;
 mod text;

@@ -73,7 +73,7 @@ fn unusable_files_get_a_message() {
         format!("@g = external global {}i8{}", "[1 x ".repeat(1_000_000), "]".repeat(1_000_000));
     for (name, bytes) in [
         ("good.ll", EXAMPLE.as_bytes()),
-        ("cut.ll", &EXAMPLE.as_bytes()[..1200]),
+        ("cut.ll", EXAMPLE.split_once("ret void").unwrap().0.as_bytes()),
         ("junk.ll", &[0x7F, 0xC3, 0x28, 0]),
         ("deep.ll", nested.as_bytes()),
     ] {

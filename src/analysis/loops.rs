@@ -8,8 +8,6 @@ pub struct LoopId(pub usize);
 #[derive(Debug)]
 pub struct Loop {
     pub header: Block,
-    /// The blocks that branch back to the header.
-    pub latches: Vec<Block>,
     /// Those that are in no inner loop, the header first, each after its dominators.
     pub blocks: Vec<Block>,
     pub parent: Option<LoopId>,
@@ -31,14 +29,12 @@ impl Loops {
         let reachable =
             |block| function.predecessors(block).filter(|&from| dominators.is_reachable(from));
         for &header in dominators.reverse_postorder().iter().rev() {
-            let mut latches: Vec<_> =
+            let latches: Vec<_> =
                 reachable(header).filter(|&from| dominators.dominates(header, from)).collect();
-            latches.sort_unstable();
-            latches.dedup();
             if latches.is_empty() {
                 continue;
             }
-            let (id, mut pending, mut is_innermost) = (loops.len(), latches.clone(), true);
+            let (id, mut pending, mut is_innermost) = (loops.len(), latches, true);
             outer.push(id);
             innermost[header.index()] = Some(LoopId(id));
             while let Some(block) = pending.pop() {
@@ -57,7 +53,7 @@ impl Loops {
                     pending.extend(reachable(loops[found].header));
                 }
             }
-            loops.push(Loop { header, latches, blocks: Vec::new(), parent: None, is_innermost });
+            loops.push(Loop { header, blocks: Vec::new(), parent: None, is_innermost });
         }
         for &block in dominators.reverse_postorder() {
             if let Some(LoopId(id)) = innermost[block.index()] {

@@ -15,11 +15,10 @@ pub mod transfer;
 use std::cell::{Cell, OnceCell, RefCell};
 
 pub use alias::{Access, Address, Origin, Term};
-pub use class_test::{ClassTest, compare_classes, compare_outcomes};
+pub use class_test::{compare_classes, compare_outcomes};
 pub use facts::Facts;
 pub use integers::IntFacts;
-pub use loops::{Loop, LoopId, Loops};
-pub use poison::can_create_poison;
+pub use loops::{LoopId, Loops};
 pub use reductions::{Reduction, Step};
 
 use crate::ir::{Dominators, Function, Op, Value};

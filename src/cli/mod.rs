@@ -3,6 +3,8 @@
 mod assemble;
 mod cc;
 mod check;
+mod database;
+mod explain;
 mod files;
 mod opt;
 mod summary;
@@ -33,6 +35,7 @@ struct Cli {
 enum Command {
     Opt(opt::Arguments),
     Cc(cc::Arguments),
+    Explain(explain::Arguments),
     Check(check::Arguments),
 }
 
@@ -47,6 +50,7 @@ pub fn main() -> ExitCode {
     let outcome = match Cli::parse_from(arguments).command {
         Command::Opt(arguments) => opt::run(arguments),
         Command::Cc(arguments) => cc::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
         Command::Check(arguments) => check::run(arguments),
     };
     outcome.unwrap_or_else(|error| {

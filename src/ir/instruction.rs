@@ -264,6 +264,7 @@ pub struct Call<'m> {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(clippy::enum_variant_names, reason = "these are the keywords")]
 pub enum Tail {
     #[default]
     None,

@@ -17,7 +17,7 @@ mod types;
 mod verify;
 
 pub use attributes::{Attribute, Attributes, Memory};
-pub use builder::{Builder, Defaults};
+pub use builder::Builder;
 pub use combiner::Combiner;
 pub use constant::{Constant, Integer};
 pub use dominators::Dominators;

@@ -8,28 +8,19 @@ use std::fmt::Write;
 
 use memchr::{memchr, memmem};
 
-const NAME: u8 = 1;
-const STOPS_GROUP: u8 = 2;
-
-const CLASSES: [u8; 256] = {
-    let mut classes = [0; 256];
+const IS_NAME_BYTE: [bool; 256] = {
+    let mut table = [false; 256];
     let mut index = 0;
     while index < 256 {
-        classes[index] = match index as u8 {
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'$' | b'.' | b'_' | b'\\' => NAME,
-            b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b'"' | b';' | b'/' => {
-                STOPS_GROUP
-            }
-            _ => 0,
-        };
+        table[index] = matches!(index as u8, b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'$' | b'.' | b'_' | b'\\');
         index += 1;
     }
-    classes
+    table
 };
 
 #[inline]
 pub fn is_name_byte(byte: u8) -> bool {
-    CLASSES[usize::from(byte)] == NAME
+    IS_NAME_BYTE[usize::from(byte)]
 }
 
 /// The byte at `at`, or NUL past the end.
@@ -51,8 +42,14 @@ pub fn line_end(text: &str, at: usize) -> usize {
 }
 
 /// Skips white space and comments.
-#[inline]
+#[inline(always)]
 pub fn trivia_end(text: &str, mut at: usize) -> usize {
+    // Nearly every token is followed by one space or none.
+    at += usize::from(byte_at(text, at) == b' ');
+    if matches!(byte_at(text, at), 0..=b' ' | b';' | b'/') { long_trivia_end(text, at) } else { at }
+}
+
+fn long_trivia_end(text: &str, mut at: usize) -> usize {
     loop {
         match byte_at(text, at) {
             b' ' | b'\n' | b'\t' | b'\r' => at += 1,
@@ -87,7 +84,17 @@ pub fn group_end(text: &str, mut at: usize) -> Option<usize> {
     let close = if open == b'(' { b')' } else { open + 2 };
     let mut depth = 0usize;
     loop {
-        at += bytes[at..].iter().position(|&byte| CLASSES[usize::from(byte)] == STOPS_GROUP)?;
+        let stops = |byte: u8| {
+            (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'/')
+        };
+        // Testing a whole chunk without branches lets the compiler use vector instructions.
+        while bytes[at..]
+            .first_chunk::<16>()
+            .is_some_and(|chunk| !chunk.iter().fold(false, |any, &byte| any | stops(byte)))
+        {
+            at += 16;
+        }
+        at += bytes[at..].iter().position(|&byte| stops(byte))?;
         match bytes[at] {
             b'"' => at = string_end(text, at)?,
             b';' | b'/' => at = trivia_end(text, at).max(at + 1),
@@ -194,14 +201,16 @@ pub fn quote(bytes: &[u8]) -> String {
 }
 
 /// One spelling for each name, valid after a sigil: `"f"`, `"\66"` and `f` are all `f`.
+#[inline]
 pub fn canonical_name(name: &str) -> Cow<'_, str> {
+    if name.starts_with('"') { canonical_quoted_name(name) } else { Cow::Borrowed(name) }
+}
+
+fn canonical_quoted_name(name: &str) -> Cow<'_, str> {
     let is_plain = |bytes: &[u8]| {
         bytes.first().is_some_and(|first| !first.is_ascii_digit())
             && bytes.iter().all(|&byte| is_name_byte(byte) && byte != b'\\')
     };
-    if !name.starts_with('"') {
-        return Cow::Borrowed(name);
-    }
     let inner = &name[1..name.len() - 1];
     if is_plain(inner.as_bytes()) {
         return Cow::Borrowed(inner);

@@ -137,7 +137,7 @@ impl<'a> Environment<'a> {
         })
     }
 
-    fn is_strict_call(&self, function: &Function, call: Value) -> bool {
+    pub fn is_strict_call(&self, function: &Function, call: Value) -> bool {
         self.strict
             || function
                 .call(call)

@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
+use super::index::{Operands, candidates};
 use super::plan::Plan;
+use super::rounds;
 use super::rule::{Expr, Form, Literal, Rule};
-use super::{BY_HEAD, rounds};
 use crate::analysis::Analysis;
 use crate::analysis::fold::Head;
-use crate::float::{Class, FastMath, Float, Round};
+use crate::float::{Class, FastMath, Float, Format, Round};
 use crate::ir::{Constant, Function, Integer, Op, Value};
 use crate::library::{Constrained, Exceptions, MathCall};
 
@@ -170,9 +171,14 @@ impl Rewriter<'_, '_> {
         wants_misses: bool,
         mut visit: impl FnMut(&mut Self, &'static Rule, &Match, &Plan, Attempt) -> Option<T>,
     ) -> Option<T> {
-        let forms = BY_HEAD[usize::from(self.may_create)].get(&self.view(root)?.0)?;
+        let (head, operands, _) = self.view(root)?;
+        let operands = if self.analysis.environment.strict {
+            Operands::ANY
+        } else {
+            Operands::of(self.function, operands)
+        };
         let mut found = Match::default();
-        for &(rule, form) in forms {
+        for (rule, form) in candidates(head, operands, self.may_create) {
             found.swaps = 0;
             loop {
                 if self.matches_form(form, root, &mut found)
@@ -261,6 +267,12 @@ fn is_literal(function: &Function, scalar: Value, literal: Literal) -> bool {
     match (literal, function.as_float(scalar)) {
         (Literal::Zero, Some(value)) => value.is(Class::ZERO),
         (Literal::Float(wanted), Some(value)) if wanted.is_nan() => value.is(Class::QNAN),
+        (Literal::Float(wanted), Some(value))
+            if matches!(value.format(), Format::Single | Format::Double)
+                && f64::from(wanted as f32) == wanted =>
+        {
+            value.to_f64().to_bits() == wanted.to_bits()
+        }
         (Literal::Float(wanted), Some(value)) => value == Float::from_f64(value.format(), wanted),
         _ => function
             .as_int(scalar)

@@ -162,7 +162,7 @@ impl<'f, 'm> Reader<'f, 'm> {
     /// The text read since `start`, cut at the holes.
     pub fn template(&mut self, mut start: usize) -> Detail<'m> {
         let (text, end) = (self.text, self.end);
-        let holes = self.holes.drain(..).chain([end..end]);
+        let holes = self.holes.drain(..).chain(std::iter::once(end..end));
         Detail::Template(
             holes.map(|hole| &text[std::mem::replace(&mut start, hole.end)..hole.start]).collect(),
         )

@@ -25,8 +25,9 @@ fn is_call_attribute(cursor: &Cursor, word: &str) -> bool {
 impl<'m> Reader<'_, 'm> {
     pub fn call(&mut self, op: Op, tail: Tail, fast_math: FastMath) -> Result<Instruction<'m>> {
         let convention = self.convention()?;
-        let result_attributes =
-            self.attributes(|_, word| word != "addrspace" && !starts_type(word))?;
+        let result_attributes = self.attributes(|cursor, word| {
+            cursor.common_type().is_none() && word != "addrspace" && !starts_type(word)
+        })?;
         let mut call = Call { tail, convention, result_attributes, ..Call::default() };
         let space = self.address_space()?.unwrap_or(self.module.layout.program_space);
         let mut result = self.type_or_signature()?;
@@ -34,16 +35,13 @@ impl<'m> Reader<'_, 'm> {
             (call.signature, result) = (Some(result), *returned);
         }
 
-        let undeclared = self.undeclared_intrinsic()?;
-        let callee = match undeclared {
-            Some(_) => self.function.poison(Type::PTR),
-            None => self.value(Type::ptr(space))?,
+        let callee = if self.text[self.at..].starts_with("@llvm.") {
+            self.intrinsic(space)?
+        } else {
+            self.value(Type::ptr(space))?
         };
         self.operands.push(callee);
         self.arguments(&mut call)?;
-        if let Some(name) = undeclared {
-            self.operands[0] = self.declare_implicitly(name, space);
-        }
         call.attributes = self.attributes(is_call_attribute)?;
         self.bundles(&mut call)?;
         self.destinations(op)?;
@@ -62,23 +60,12 @@ impl<'m> Reader<'_, 'm> {
     }
 
     /// LLVM 20 and later let a call stand for an intrinsic's declaration.
-    fn undeclared_intrinsic(&mut self) -> Result<Option<&'m str>> {
-        if !self.text[self.at..].starts_with("@llvm.") {
-            return Ok(None);
-        }
-        let mut ahead = Cursor::clone(self);
-        let name = ahead.name()?;
-        Ok(self.module.find(name).is_none().then(|| {
-            **self = ahead;
-            name
-        }))
-    }
-
-    fn declare_implicitly(&mut self, name: &'m str, address_space: u32) -> Value {
+    fn intrinsic(&mut self, address_space: u32) -> Result<Value> {
         let describe =
             |name| Global { name, linkage: "", address_space, kind: GlobalKind::Undeclared };
+        let name = self.name()?;
         let id = self.function.require_global(name, describe);
-        self.function.address_of(id)
+        Ok(self.function.address_of(id))
     }
 
     fn arguments(&mut self, call: &mut Call<'m>) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use super::body::{Operands, Reader};
 use super::error::Result;
-use super::literals::read_float;
+use super::literals::{read_float, read_integer};
 use crate::ir::syntax::{byte_at, unescape, word_end};
 use crate::ir::{Compound, Constant, Element, Flags, Instruction, Op, Type, Value};
 
@@ -104,10 +104,7 @@ impl<'m> Reader<'_, 'm> {
             Element::Float(format) => {
                 read_float(format, text).map(|value| self.function.float_constant(ty, value))
             }
-            Element::Int(..=128)
-                if let Some(value) =
-                    text.parse().ok().or_else(|| text.parse().ok().map(u128::cast_signed)) =>
-            {
+            Element::Int(..=128) if let Some(value) = read_integer(text) => {
                 Some(self.function.int_constant(ty, value))
             }
             Element::Int(_) | Element::Byte(_) => {

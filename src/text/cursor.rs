@@ -42,7 +42,7 @@ impl<'a, 'm> Cursor<'a, 'm> {
         self.at == self.text.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> u8 {
         byte_at(self.text, self.at)
     }
@@ -54,14 +54,14 @@ impl<'a, 'm> Cursor<'a, 'm> {
     }
 
     /// Consumes the text up to `end`.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, end: usize) -> &'m str {
         let taken = &self.text[self.at..end];
         self.skip(taken.len());
         taken
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self, length: usize) {
         self.end = self.at + length;
         self.at = trivia_end(self.text, self.end);
@@ -78,7 +78,7 @@ impl<'a, 'm> Cursor<'a, 'm> {
         self.text.as_bytes()[self.end..self.at].contains(&b'\n')
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
@@ -87,19 +87,24 @@ impl<'a, 'm> Cursor<'a, 'm> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { self.expected(&format!("`{}`", char::from(byte))) }
+        if self.eat(byte) { Ok(()) } else { self.expected_byte(byte) }
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Result<()> {
+        self.expected(&format!("`{}`", char::from(byte)))
     }
 
     /// The next word, not consumed; empty if something else is next.
-    #[inline]
+    #[inline(always)]
     pub fn word(&self) -> &'m str {
         &self.text[self.at..word_end(self.text, self.at)]
     }
 
     /// Whether `word` is next, and is no label.
-    #[inline]
+    #[inline(always)]
     pub fn sees(&self, word: &str) -> bool {
         let end = self.at + word.len();
         self.text.as_bytes()[self.at..].starts_with(word.as_bytes())
@@ -107,7 +112,7 @@ impl<'a, 'm> Cursor<'a, 'm> {
             && byte_at(self.text, end) != b':'
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.sees(word);
         if found {
@@ -257,6 +262,9 @@ impl<'a, 'm> Cursor<'a, 'm> {
 
     /// A calling convention; empty for C's.
     pub fn convention(&mut self) -> Result<&'m str> {
+        if self.common_type().is_some() {
+            return Ok("");
+        }
         let (start, word) = (self.at, self.word());
         let is_convention = word.ends_with("cc")
             || word.strip_prefix("cc").is_some_and(|number| number.parse::<u32>().is_ok())

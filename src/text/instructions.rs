@@ -77,7 +77,10 @@ impl<'m> Reader<'_, 'm> {
     #[inline]
     pub fn modifiers(&mut self, allowed: Flags, may_be_float: bool) -> (FastMath, Flags) {
         let (mut fast_math, mut flags) = (FastMath::empty(), Flags::empty());
-        while may_be_float || !allowed.is_empty() {
+        while (may_be_float || !allowed.is_empty())
+            && self.peek() != b'<'
+            && self.common_type().is_none()
+        {
             let word = self.word();
             if may_be_float && let Some(flag) = FastMath::from_keyword(word) {
                 fast_math |= flag;

@@ -1,11 +1,26 @@
-//! Floating-point literals, in the spellings of LLVM 15 to 23.
+//! Numeric literals, in the spellings of LLVM 15 to 23.
 
 use crate::float::{Float, Format, Round};
 
 const DOUBLE_FRACTION_BITS: u32 = 52;
 
+/// A decimal integer of at most 128 bits, signed or not.
+#[inline]
+pub fn read_integer(text: &str) -> Option<i128> {
+    text.parse::<i64>()
+        .map(i128::from)
+        .or_else(|_| text.parse())
+        .or_else(|_| text.parse().map(u128::cast_signed))
+        .ok()
+}
+
 /// `None` if `text` is no literal, or one that `format` cannot hold.
 pub fn read_float(format: Format, text: &str) -> Option<Float> {
+    if let Some(digits) = text.strip_prefix("0x")
+        && let Ok(bits) = u64::from_str_radix(digits, 16)
+    {
+        return from_double(format, bits);
+    }
     let bits = |digits: &str| {
         let bits = u128::from_str_radix(digits, 16).ok()?;
         (bits.checked_shr(format.bits()).unwrap_or(0) == 0).then(|| Float::from_bits(format, bits))
@@ -25,7 +40,7 @@ pub fn read_float(format: Format, text: &str) -> Option<Float> {
                 let (low, high) = halves(digits, if digits.len() < 16 { 0 } else { 16 })?;
                 Some(Float::from_bits(format, high << 64 | low))
             }
-            _ => from_double(format, u64::from_str_radix(digits, 16).ok()?),
+            _ => None,
         },
     }
 }

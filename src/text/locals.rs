@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::body::Reader;
 use super::error::{ReadError, Result};
+use crate::ir::syntax::{byte_at, is_name_byte};
 use crate::ir::{Block, Instruction, Op, Type, Value};
 
 pub struct Locals<'m> {
@@ -72,8 +73,11 @@ impl<'m> Reader<'_, 'm> {
     /// The `%name` that is next, which must have type `ty`.
     #[inline]
     pub fn local(&mut self, ty: Type) -> Result<Value> {
-        let (start, name) = (self.at, self.name()?);
-        let key = self.locals.key(name);
+        let start = self.at;
+        let key = match self.dense_number() {
+            Some(number) => Key::Dense(number),
+            None => self.name().map(|name| self.locals.key(name))?,
+        };
         match self.locals.get(key) {
             Some(value) if self.function.ty(value) == ty => Ok(value),
             Some(value) => self.settle_type(value, ty, start),
@@ -87,6 +91,21 @@ impl<'m> Reader<'_, 'm> {
                 Ok(value)
             }
         }
+    }
+
+    /// Consumes `%123` in one go, which is what most operands look like.
+    #[inline(always)]
+    fn dense_number(&mut self) -> Option<usize> {
+        let (mut end, mut number) = (self.at + 1, 0);
+        while let digit @ b'0'..=b'9' = byte_at(self.text, end)
+            && number < self.locals.dense_limit
+        {
+            (end, number) = (end + 1, 10 * number + usize::from(digit - b'0'));
+        }
+        let length = end - self.at;
+        (length > 1 && number < self.locals.dense_limit && !is_name_byte(byte_at(self.text, end)))
+            .then(|| self.skip(length))?;
+        Some(number)
     }
 
     /// An unknown instruction says nothing of types, so the first known use decides.

@@ -44,9 +44,35 @@ pub fn starts_type(word: &str) -> bool {
 }
 
 impl Cursor<'_, '_> {
+    /// The type that is next and its length, if it is one of the few that most code consists of.
+    #[inline(always)]
+    pub fn common_type(&self) -> Option<(Type, usize)> {
+        let (ty, length, rest) = match &self.text.as_bytes()[self.at..] {
+            [b'i', b'3', b'2', rest @ ..] => (Type::I32, 3, rest),
+            [b'i', b'6', b'4', rest @ ..] => (Type::I64, 3, rest),
+            [b'i', b'1', rest @ ..] => (Type::BOOL, 2, rest),
+            [b'p', b't', b'r', rest @ ..] => (Type::PTR, 3, rest),
+            [b'f', b'l', b'o', b'a', b't', rest @ ..] => (Type::FLOAT, 5, rest),
+            [b'd', b'o', b'u', b'b', b'l', b'e', rest @ ..] => (Type::DOUBLE, 6, rest),
+            _ => return None,
+        };
+        // Anything else could continue the type.
+        matches!(
+            rest,
+            [b' ', b'%' | b'@' | b'0'..=b'9' | b'-' | b'[' | b'n', ..] | [b',' | b'>', ..]
+        )
+        .then_some((ty, length))
+    }
+
     /// A type that is no function's.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&mut self) -> Result<Type> {
+        let Some((ty, length)) = self.common_type() else { return self.any_type() };
+        self.skip(length);
+        Ok(ty)
+    }
+
+    fn any_type(&mut self) -> Result<Type> {
         let word = self.word();
         let ty = match simple_type(word) {
             Some(ty) => {

@@ -77,7 +77,9 @@ fn fold_math(
     let mut builder = Builder::before(function, at);
     let results = [second, first].into_iter().zip(pointers.iter().rev());
     // C's `sincos` stores both results and returns nothing, so nothing uses what replaces it.
-    results.for_each(|(value, &pointer)| drop(builder.store(value, pointer, 0)));
+    for (value, &pointer) in results {
+        builder.store(value, pointer, 0);
+    }
     Some(first)
 }
 

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::float::{FastMath, MathFn};
-use crate::ir::{Builder, Type, Value};
-use crate::library::{Identity, Spelling, Style};
+use crate::ir::{Builder, Function, Type, Value};
+use crate::library::{Environment, Identity, MathCall, Spelling, Style};
 use crate::rewrite::{Rewrite, Rewriter};
 
 pub fn replace(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
@@ -12,7 +12,8 @@ pub fn replace(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let call = rewriter
         .analysis
         .math_call(function, at)
-        .or_else(|| environment.broadcasting_call(function, at))?;
+        .or_else(|| environment.broadcasting_call(function, at))
+        .or_else(|| approximate_native_root(function, environment, at))?;
     let (ty, flags) = (function.ty(at), function.fast_math(at));
     let is_larger_than_call = matches!(
         call.function,
@@ -41,4 +42,24 @@ pub fn replace(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     };
     let arguments: SmallVec<[Value; 3]> = arguments.into_iter().map(widen).collect();
     Rewrite::new("call-to-intrinsic", intrinsic.emit(&mut builder, ty, &arguments, style)?)
+}
+
+/// The library's `native_sqrt` scales subnormals, and the intrinsic with `afn` is one instruction.
+fn approximate_native_root(
+    function: &Function,
+    environment: &Environment,
+    at: Value,
+) -> Option<MathCall> {
+    let identity = environment.library.identity(function, function.callee(at)?)?;
+    let is_plain = identity.native
+        && identity.function == MathFn::Sqrt
+        && function.fast_math(at).contains(FastMath::AFN)
+        && !environment.is_strict_call(function, at)
+        && environment.replaceable_callee(function, at).is_some()
+        && environment.allows_builtin(function, "native_sqrt");
+    is_plain.then_some(MathCall {
+        function: MathFn::Sqrt,
+        spelling: identity.spelling,
+        sets_errno: false,
+    })
 }

@@ -11,7 +11,9 @@ use crate::remark::{Effect, RemarkKind};
 pub fn use_native(function: &mut Function, context: &mut Context) {
     if !context.options.use_native.is_empty() {
         let instructions: Vec<_> = function.all_instructions().collect();
-        instructions.into_iter().for_each(|at| drop(replace(function, context, at)));
+        for at in instructions {
+            replace(function, context, at);
+        }
     }
 }
 

@@ -103,7 +103,7 @@ impl Vectorizer<'_, '_, '_> {
             && function.block_of(base) == Some(block)
             && (base == last || function.use_count(base) == 1)
             && let Some(lane) = function.as_int(function.operand(base, 2)).map(|it| it.unsigned())
-            && lane < ty.lanes().into()
+            && lane < u128::from(ty.lanes())
             && !inserts.contains_key(&(lane as u32))
         {
             inserts.insert(lane as u32, base);

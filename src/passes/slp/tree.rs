@@ -154,8 +154,9 @@ impl Grower<'_, '_> {
             }
             let (ty, index) = (function.ty(vector), function.as_int(index)?.unsigned());
             let first = if vector == sources[0] { 0 } else { ty.lanes() };
-            let fits =
-                ty == function.ty(sources[0]) && !ty.is_scalable() && index < ty.lanes().into();
+            let fits = ty == function.ty(sources[0])
+                && !ty.is_scalable()
+                && index < u128::from(ty.lanes());
             (fits && sources.len() <= 2).then(|| Some(first + index as u32))
         };
         let mask = lanes.iter().map(&mut pick).collect::<Option<_>>()?;

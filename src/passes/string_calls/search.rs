@@ -154,7 +154,7 @@ fn test_membership(site: &mut Site, wanted: Value, set: &[bool; 256]) -> Option<
     let members: Vec<u64> = (0..256).filter(|&byte| set[byte as usize]).collect();
     let ranges: Vec<_> = members.chunk_by(|low, high| low + 1 == *high).collect();
     let (lowest, span) = (*members.first()?, members.last()? - members[0] + 1);
-    let register = site.module.layout.native_widths.iter().find(|&&bits| span <= bits.into());
+    let register = site.module.layout.native_widths.iter().find(|&&bits| span <= u64::from(bits));
     let register = register.copied().filter(|&bits| (8..=64).contains(&bits));
     if site.wants_small_code() || span == 256 || ranges.len() > MAX_TESTS && register.is_none() {
         return None;
