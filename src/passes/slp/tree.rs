@@ -173,7 +173,7 @@ impl Grower<'_, '_> {
         }
         let all_are = |op| lanes.iter().all(|&lane| function.op(lane) == op);
         if all_are(Op::Phi) {
-            return self.phi(lanes, block?);
+            return self.phi(lanes);
         }
         let kind = if all_are(Op::Load) { self.load(lanes) } else { self.compute(lanes) }?;
         Some((kind, function.following(last_of(function, placed())?).next()?))
@@ -189,9 +189,10 @@ impl Grower<'_, '_> {
         Some(Kind::Load(first))
     }
 
-    fn phi(&self, lanes: &[Value], block: Block) -> Option<(Kind, Value)> {
+    fn phi(&self, lanes: &[Value]) -> Option<(Kind, Value)> {
         let function = &*self.function;
-        let mut sources: Vec<_> = function.predecessors(block).take(MAX_INCOMING + 1).collect();
+        let incoming = function.incoming(lanes[0]).take(MAX_INCOMING + 1);
+        let mut sources: Vec<_> = incoming.map(|(_, source)| source).collect();
         sources.sort_unstable();
         let can_host = |&source: &Block| {
             self.setting.dominators.is_reachable(source)
