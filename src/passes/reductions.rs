@@ -21,14 +21,8 @@ pub fn run(function: &mut Function, context: &mut Context) {
     }
     for reduction in find(function, context) {
         let Some((at, lacks)) = reduction.ordered_by else { continue };
-        // LLVM vectorizes `fmin` and `fmax` with a test for NaN, and a counter in its own way.
-        let is_counter =
-            |&step: &_| function.operands(step).iter().any(|&it| function.as_float(it).is_some());
-        if function.call(at).is_some() && !reduction.combiner.rounds()
-            || function.call(at).is_none()
-                && !reduction.is_conditional
-                && reduction.steps.iter().all(is_counter)
-        {
+        // LLVM vectorizes `fmin` and `fmax` with a test for NaN.
+        if function.call(at).is_some() && !reduction.combiner.rounds() {
             continue;
         }
         let Some(remark) = context.remark(function, at, RemarkKind::Missed, "ordered-reduction")

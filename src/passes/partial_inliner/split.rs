@@ -120,7 +120,7 @@ impl Region {
         let (slots, inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(is_own_slot);
         let can_pass = |&value: &Value| {
             function.ty(value) != Type::TOKEN
-                && !(function.op(value) == Op::Alloca && !function.flags(value).is_empty())
+                && (function.op(value) != Op::Alloca || function.flags(value).is_empty())
         };
         (inputs.len() <= MAX_INPUTS && inputs.iter().all(can_pass)).then_some(Region {
             start,

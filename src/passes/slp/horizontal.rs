@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Seed, Vectorizer};
 use crate::analysis::{Access, Origin, Step};
-use crate::float::FastMath;
+use crate::float::{FastMath, MathFn};
 use crate::ir::{Block, Builder, Combiner, Function, Op, Value};
 use crate::remark::{Effect, RemarkKind};
 use crate::target::Cost;
@@ -38,9 +38,17 @@ impl Vectorizer<'_, '_, '_> {
 
     fn chain(&self, root: Value) -> Option<Chain> {
         let (function, environment) = (&*self.function, &self.setting.environment);
+        // `minimumnum` orders the zeros, which the reduction need not.
+        let orders_zeros = |value| {
+            let math = environment.math_call(function, value).map(|math| math.function);
+            matches!(math, Some(MathFn::Minimumnum | MathFn::Maximumnum))
+                && !function.fast_math(value).contains(FastMath::NSZ)
+        };
         let step_at = |value| {
             Step::of(function, environment, value).filter(|step| {
-                step.lacks().is_empty() && step.compare.is_none_or(|it| function.use_count(it) == 1)
+                step.lacks().is_empty()
+                    && step.compare.is_none_or(|it| function.use_count(it) == 1)
+                    && !orders_zeros(value)
             })
         };
         let Step { combiner, flags, .. } = step_at(root)?;
@@ -60,6 +68,10 @@ impl Vectorizer<'_, '_, '_> {
                 }
                 None => chain.leaves.push(value),
             }
+        }
+        // In another order, a partial result may overflow where none did.
+        if combiner.rounds() {
+            chain.flags -= FastMath::NNAN | FastMath::NINF;
         }
         let exists = function.module.version >= 17
             || !matches!(combiner, Combiner::FMinimum | Combiner::FMaximum);

@@ -280,10 +280,10 @@ impl Grower<'_, '_> {
         for lane in 1..rows.len() {
             let (&[a, b, ..], &[c, d, ..]) = (&rows[lane - 1][..], &rows[lane][..]) else { break };
             let score = |first, second| likeness(self.function, first, second);
-            if score(a, d) + score(b, c) <= score(a, c) + score(b, d) {
-            } else if commutes[lane] {
+            let is_better_crossed = score(a, d) + score(b, c) > score(a, c) + score(b, d);
+            if is_better_crossed && commutes[lane] {
                 rows[lane].swap(0, 1);
-            } else if commutes[..lane].iter().all(|&commutes| commutes) {
+            } else if is_better_crossed && commutes[..lane].iter().all(|&commutes| commutes) {
                 rows[..lane].iter_mut().for_each(|row| row.swap(0, 1));
             }
         }

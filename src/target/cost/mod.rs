@@ -201,8 +201,8 @@ impl<'m> CostModel<'m> {
     pub fn lane(&self, ty: Type, lane: u32) -> Cost {
         let offset = lane.saturating_mul(bits(ty.scalar()));
         let is_in_upper_half = self.vector_bits > 128 && offset % self.vector_bits >= 128;
-        let is_first = offset % 128 == 0 && (ty.is_floating() || self.is_gpu())
-            || offset % 32 == 0 && self.is_gpu();
+        let register = if self.is_gpu() { 32 } else { 128 };
+        let is_first = offset.is_multiple_of(register) && (ty.is_floating() || self.is_gpu());
         let moving = if is_first { 0 } else { self.rate(Work::Lane, ty).unwrap_or(1) };
         moving + Cost::from(is_in_upper_half)
     }
