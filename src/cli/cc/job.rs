@@ -37,6 +37,11 @@ impl Job {
         job
     }
 
+    /// A `-cc1` job that writes to `file`; the last `-o` counts.
+    pub fn with_output(&self, file: &Path) -> Job {
+        self.with_words([&self.words[..], &["-o".into(), file.into()]].concat())
+    }
+
     pub fn program(&self) -> &Path {
         Path::new(&self.words[0])
     }

@@ -8,7 +8,7 @@ mod split;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read, Write};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ExitCode, ExitStatus, Output};
 
 use clap::Args;
@@ -20,7 +20,7 @@ pub use self::split::Split;
 use super::tuning::Tuning;
 use super::{in_parallel, tell};
 use crate::passes::Findings;
-use crate::{Error, Module, Options};
+use crate::{Error, Options};
 
 const EXAMPLES: &str = "\
 A link to binade that is named binade-COMPILER, such as binade-clang++-22, is `binade cc COMPILER`.
@@ -76,8 +76,8 @@ impl Build<'_> {
     fn run(&mut self) -> Result<ExitCode, Error> {
         show(&self.plan.messages);
         let (mut missing, mut first_failure) = (Vec::<&OsStr>::new(), None);
+        let is_offloading = self.plan.jobs.iter().any(|job| job.has("-aux-triple"));
         for job in &self.plan.jobs {
-            let is_offloading = self.plan.jobs.iter().any(|job| job.has("-aux-triple"));
             if first_failure.is_some() && is_offloading
                 || missing.iter().any(|file| job.arguments().iter().any(|word| word == file))
             {
@@ -122,16 +122,19 @@ impl Build<'_> {
         if !front.status.success() {
             return Ok(replay(&front));
         }
-        let findings = self.optimize(&split, &ir).inspect_err(|_| drop(replay(&front)))?;
+        let findings = self.optimize(&split, &ir).inspect_err(|_| show(&front.stderr))?;
 
         let back_end = split.back_end(&findings);
         let mut back = back_end.capture(&folder, Some(&ir))?;
-        if !back.status.success() || memchr::memmem::find(&back.stderr, b"warning: ").is_some() {
+        let has_failed = back.status.code().is_some_and(|code| code != 0);
+        if has_failed || memchr::memmem::find(&back.stderr, b"warning: ").is_some() {
             // Only a whole compilation can point into the source, as for bad inline assembly.
-            let whole = job.capture(&folder, input.as_deref())?;
+            let whole =
+                job.with_output(&folder.join("unused")).capture(&folder, input.as_deref())?;
             if !whole.status.success() {
                 return Ok(replay(&whole));
             }
+            // That has replaced side files, such as split debug information.
             back = back_end.capture(&folder, Some(&ir))?;
             if back.status.success() && whole.stderr != front.stderr {
                 return Ok(replay(&Output { stderr: whole.stderr, ..back }));
@@ -145,7 +148,7 @@ impl Build<'_> {
     fn optimize(&self, split: &Split, ir: &Path) -> Result<Findings, Error> {
         let options = split.options(&self.options);
         in_parallel(None, || {
-            let mut module: Module = split.read(ir)?;
+            let mut module = split.read(ir)?;
             let findings = module.run(&options)?;
             findings.printed.lines().for_each(tell);
             let written = std::fs::File::create(ir).and_then(|file| module.write(file));
@@ -153,7 +156,7 @@ impl Build<'_> {
         })
     }
 
-    fn input_of(&mut self, job: &Job) -> Result<Option<std::path::PathBuf>, Error> {
+    fn input_of(&mut self, job: &Job) -> Result<Option<PathBuf>, Error> {
         if job.source() != Some(OsStr::new("-")) {
             return Ok(None);
         }

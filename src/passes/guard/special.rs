@@ -72,7 +72,7 @@ pub fn in_instructions(body: &Body, marked: &FxHashSet<GlobalId>) -> Vec<Use> {
     let mut found = Vec::new();
     for at in function.all_instructions() {
         let mut add = |rule, values: Vec<Value>| {
-            found.extend((!values.is_empty()).then(|| Use { rule, at: (body.id, at), values }));
+            found.extend((!values.is_empty()).then_some(Use { rule, at: (body.id, at), values }));
         };
         if let Some(rule) = classifying_call(function, at) {
             let floats = function.call_arguments(at).iter().copied();

@@ -7,11 +7,14 @@ mod legality;
 mod locations;
 mod splice;
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 
 pub use self::legality::{TIED_TO_FRAME, can_inline_at, is_inlinable};
 pub use self::splice::inline_call;
 use super::{Context, Session, mem2reg};
+use crate::analysis::Loops;
 use crate::ir::{Dominators, Function, GlobalId, Module, Op, Value};
 use crate::text::{self, ReadError};
 
@@ -106,7 +109,7 @@ fn classify(function: &Function, context: &Context) -> Option<Kind> {
     {
         Some(Kind::Wrapper)
     } else {
-        (function.all_instructions().any(calls_math) && !blocks_in_loops(function).contains(&true))
+        (function.all_instructions().any(calls_math) && !has_loop(function))
             .then_some(Kind::Helper { size })
     }
 }
@@ -121,12 +124,12 @@ fn inline_callees(
     if calls.is_empty() || context.is_frozen(function) {
         return Ok(());
     }
-    let in_loop = blocks_in_loops(function);
+    let loops = loops(function);
     let mut allowance = if function.has_attribute("optsize") { 0 } else { GROWTH };
     let mut is_worthwhile = |&(call, _, kind): &(Value, GlobalId, Kind)| match kind {
         Kind::Wrapper => true,
         Kind::Helper { size } => {
-            function.block_of(call).is_some_and(|block| in_loop[block.index()])
+            function.block_of(call).and_then(|block| loops.of(block)).is_some()
                 && allowance.checked_sub(size).inspect(|&left| allowance = left).is_some()
         }
     };
@@ -136,10 +139,8 @@ fn inline_callees(
     // From the end, so that splitting a block moves each instruction once.
     for (call, id, _) in chosen.into_iter().rev() {
         let callee = match callees.entry(id) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(new) => {
-                new.insert(text::read_function(function.module, id)?)
-            }
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(text::read_function(function.module, id)?),
         };
         if can_inline_at(function, call, callee) {
             inline_call(function, call, callee);
@@ -152,19 +153,11 @@ fn inline_callees(
     Ok(())
 }
 
-/// For each block, whether it is in a natural loop.
-fn blocks_in_loops(function: &Function) -> Vec<bool> {
-    let dominators = Dominators::new(function);
-    let mut inside = vec![false; function.block_count()];
-    for &header in dominators.reverse_postorder() {
-        let is_below =
-            |&block: &_| dominators.is_reachable(block) && dominators.dominates(header, block);
-        let mut pending: Vec<_> = function.predecessors(header).filter(is_below).collect();
-        while let Some(block) = pending.pop() {
-            if !std::mem::replace(&mut inside[block.index()], true) {
-                pending.extend(function.predecessors(block).filter(is_below));
-            }
-        }
-    }
-    inside
+fn loops(function: &Function) -> Loops {
+    Loops::new(function, &Dominators::new(function))
+}
+
+fn has_loop(function: &Function) -> bool {
+    let loops = loops(function);
+    function.blocks().any(|block| loops.of(block).is_some())
 }
