@@ -3,13 +3,13 @@
 //! It guesses: a load sees the last store to the same address, whatever lies between. A wrong guess
 //! can only protect too much or too little, because the guard rewrites nothing.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::exact::Exact;
 use super::program::{Body, Program};
 use super::trace::{Id, Kind, Trace};
-use crate::float::{Class, MathFn};
+use crate::float::{Class, Format, MathFn};
 use crate::ir::{Compound, Constant, Detail, Function, Op, Type, Value};
 
 /// The largest callees that are entered, with and without floating-point code of their own.
@@ -24,8 +24,8 @@ const WORD: u64 = 4;
 const MOST_WORDS: u64 = 32;
 
 pub fn trace<'m>(program: &Program<'m>, body: &Body<'m>) -> Trace {
-    let (trace, memory, inputs) = Default::default();
-    let mut tracer = Tracer { program, trace, memory, inputs, fuel: 0 };
+    let (trace, memory, doubles, inputs) = Default::default();
+    let mut tracer = Tracer { program, trace, memory, doubles, inputs, fuel: 0 };
     tracer.run(body, &[], 0);
     let Tracer { mut trace, memory, inputs, .. } = tracer;
     let carried = |(address, input)| Some((input, *memory.get(&address)?));
@@ -37,6 +37,8 @@ struct Tracer<'p, 'm> {
     program: &'p Program<'m>,
     trace: Trace,
     memory: FxHashMap<Exact, Id>,
+    /// The addresses at which a double was stored last.
+    doubles: FxHashSet<Exact>,
     /// What addresses held before anything was computed into them.
     inputs: Vec<(Exact, Id)>,
     fuel: usize,
@@ -157,6 +159,10 @@ impl<'m> Tracer<'_, 'm> {
             }
             (Op::InsertElement, _) if function.is_undefined(operands[0]) => {
                 return Some(self.value(frame, operands[1]));
+            }
+            (Op::And, _) if clears_fraction(function, operands[1]) => {
+                let whole = self.value(frame, operands[0]);
+                return Some(self.trace.operation(Kind::Convert, &[whole], None));
             }
             (Op::Add, _) => self.exact(frame, operands[0]) + self.exact(frame, operands[1]),
             (Op::Sub, _) => self.exact(frame, operands[0]) - self.exact(frame, operands[1]),
@@ -283,7 +289,24 @@ impl<'m> Tracer<'_, 'm> {
     }
 
     fn store(&mut self, address: Exact, ty: Type, stored: Id) {
+        let held_double = if ty == Type::DOUBLE {
+            !self.doubles.insert(address)
+        } else {
+            self.doubles.remove(&address)
+        };
         match self.trace.nodes[stored].kind {
+            // The low word of a double is being cleared, which rounds it.
+            _ if held_double
+                && ty == Type::I32
+                && self.trace.nodes[stored].exact == Exact::ZERO =>
+            {
+                let whole = self.word(address);
+                self.memory.insert(address, self.trace.operation(Kind::Convert, &[whole], None));
+            }
+            // Read as a float, it would seem to have cancelled.
+            Kind::Leaf if self.trace.nodes[stored].exact == Exact::ZERO => {
+                self.memory.remove(&address);
+            }
             Kind::Words => self.store_words(address, stored),
             // Most likely a sum that a loop is about to change.
             Kind::Constant(value) if value.is(Class::ZERO) => drop(self.memory.remove(&address)),
@@ -296,6 +319,16 @@ impl<'m> Tracer<'_, 'm> {
             }
         }
     }
+}
+
+/// Whether `mask` keeps only the leading bits of a float or a double, and so rounds it.
+fn clears_fraction(function: &Function, mask: Value) -> bool {
+    const FEWEST_CLEARED: u32 = 8;
+    function.as_int(mask).is_some_and(|mask| {
+        let format = if mask.width() == 32 { Format::Single } else { Format::Double };
+        let cleared = mask.signed().trailing_zeros();
+        (FEWEST_CLEARED..format.precision()).contains(&cleared) && mask.signed() >> cleared == -1
+    })
 }
 
 fn word_at(address: Exact, index: u64) -> Exact {

@@ -62,6 +62,30 @@ define double @residuals(double %a, double %b, ptr %out) {
   ret double %low
 }
 
+; CHECK-LABEL: @split_by_mask(
+; CHECK-NOT:   fast
+define float @split_by_mask(float %x, float %y) {
+  %bits = bitcast float %x to i32
+  %leading = and i32 %bits, -4096
+  %high = bitcast i32 %leading to float
+  %low = fsub fast float %x, %high
+  %small = fmul fast float %low, %y
+  %large = fmul fast float %high, %y
+  %product = fadd fast float %large, %small
+  ret float %product
+}
+
+; CHECK-LABEL: @split_by_word(
+; CHECK-NOT:   fast
+define double @split_by_word(double %x) {
+  %union = alloca double
+  store double %x, ptr %union
+  store i32 0, ptr %union
+  %high = load double, ptr %union
+  %low = fsub fast double %x, %high
+  ret double %low
+}
+
 ; CHECK-LABEL: @ordinary(
 ; CHECK-NOT:   nnan
 define double @ordinary(double %a, double %b, double %t) {
