@@ -25,13 +25,18 @@ pub fn verify(function: &Function) -> Result<(), Fault> {
             return Err(fault(function.label(block), "this block does not end in a terminator"));
         };
         let mut past_phis = false;
+        let mut predecessors = SmallVec::<[Block; 8]>::new();
+        if function.phis(block).next().is_some() {
+            predecessors.extend(function.predecessors(block));
+            predecessors.sort_unstable();
+        }
         for instruction in function.instructions(block) {
             let op = function.op(instruction);
             let placed = match op {
                 Op::Phi if past_phis => {
                     Err("a phi must come before the other instructions of its block")
                 }
-                Op::Phi => check_phi(function, &dominators, block, instruction),
+                Op::Phi => check_phi(function, &dominators, &predecessors, instruction),
                 _ if op.is_pad() && past_phis => {
                     Err("an exception pad must come first in its block")
                 }
@@ -75,15 +80,13 @@ fn check_operands(
 fn check_phi(
     function: &Function,
     dominators: &Dominators,
-    block: Block,
+    sorted_predecessors: &[Block],
     phi: Value,
 ) -> Result<(), &'static str> {
     let mut incoming: SmallVec<[(Block, Value); 8]> =
         function.incoming(phi).map(|(value, from)| (from, value)).collect();
-    let mut predecessors: SmallVec<[Block; 8]> = function.predecessors(block).collect();
     incoming.sort_unstable();
-    predecessors.sort_unstable();
-    if !incoming.iter().map(|entry| entry.0).eq(predecessors) {
+    if !incoming.iter().map(|entry| &entry.0).eq(sorted_predecessors) {
         return Err("a phi needs exactly one entry for each edge into its block");
     }
     if incoming.windows(2).any(|pair| pair[0].0 == pair[1].0 && pair[0].1 != pair[1].1) {

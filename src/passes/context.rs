@@ -1,5 +1,7 @@
 //! What a pass has at hand while it works on one function.
 
+use rustc_hash::FxHashSet;
+
 use super::{Findings, Options};
 use crate::float::FastMath;
 use crate::ir::syntax::unescape_lossy;
@@ -14,6 +16,8 @@ pub struct Context<'a> {
     pub environment: Environment<'a>,
     pub(super) pass: &'static str,
     pub findings: Findings,
+    /// The misses already reported, which a later pass may meet again.
+    pub(super) missed: FxHashSet<(Value, &'static str)>,
 }
 
 impl<'a> Context<'a> {
@@ -35,6 +39,9 @@ impl<'a> Context<'a> {
         rule: &'static str,
     ) -> Option<&mut Remark> {
         if !self.options.collect_remarks && kind != RemarkKind::Skipped {
+            return None;
+        }
+        if kind == RemarkKind::Missed && !self.missed.insert((at, rule)) {
             return None;
         }
         Some(self.findings.remarks.push_mut(Remark {

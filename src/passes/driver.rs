@@ -57,6 +57,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
     if !is_verified {
         session.run_function_passes(&[], true)?;
     }
+    super::reductions::spare_guarded(&mut session.findings.remarks);
     Ok(session.findings)
 }
 
@@ -73,7 +74,13 @@ impl Session<'_, '_> {
         let process = |&id: &GlobalId| {
             let mut function = text::read_function(module, id)?;
             let environment = Environment::new(&library, &function);
-            let mut context = Context { options, environment, pass, findings: Findings::default() };
+            let mut context = Context {
+                options,
+                environment,
+                pass,
+                findings: Findings::default(),
+                missed: Default::default(),
+            };
             let result = work(&mut function, &mut context);
             check_own_work(&function, context.pass);
             Ok((

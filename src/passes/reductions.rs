@@ -1,11 +1,15 @@
 //! `reductions` reports the loops that cannot be vectorized for want of a flag.
 //! `print<reductions>` lists every reduction. Neither changes anything.
 
+use rustc_hash::FxHashSet;
+
 use super::Context;
 use crate::analysis::{LoopId, Loops, Reduction};
 use crate::float::FastMath;
 use crate::ir::{Combiner, Dominators, Function};
-use crate::remark::{Effect, Location, RemarkKind};
+use crate::remark::{Effect, Location, Remark, RemarkKind};
+
+const RULE: &str = "ordered-reduction";
 
 fn find(function: &Function, context: &Context) -> Vec<Reduction> {
     let loops = Loops::new(function, &Dominators::new(function));
@@ -25,8 +29,7 @@ pub fn run(function: &mut Function, context: &mut Context) {
         if function.call(at).is_some() && !reduction.combiner.rounds() {
             continue;
         }
-        let Some(remark) = context.remark(function, at, RemarkKind::Missed, "ordered-reduction")
-        else {
+        let Some(remark) = context.remark(function, at, RemarkKind::Missed, RULE) else {
             continue;
         };
         let noun = match reduction.combiner {
@@ -46,6 +49,21 @@ pub fn run(function: &mut Function, context: &mut Context) {
         let others = reduction.steps.iter().filter(|&&step| step != at);
         remark.related = others.filter_map(|&step| Location::of(function, step)).collect();
     }
+}
+
+/// Takes back the advice to relax a reduction that `guard` has made strict on purpose.
+pub fn spare_guarded(remarks: &mut Vec<Remark>) {
+    let mut guarded = FxHashSet::default();
+    for remark in remarks.iter().filter(|remark| remark.kind == RemarkKind::Protected) {
+        for place in remark.related.iter().map(Some).chain([remark.location.as_ref()]) {
+            let flags = remark.flags.iter().chain(&remark.lacks);
+            guarded.extend(flags.map(|&flag| (place.cloned(), flag)));
+        }
+    }
+    remarks.retain(|remark| {
+        remark.rule != RULE
+            || !remark.flags.iter().any(|&flag| guarded.contains(&(remark.location.clone(), flag)))
+    });
 }
 
 pub fn print(function: &mut Function, context: &mut Context) {

@@ -32,7 +32,6 @@ const fn module(name: &'static str, run: fn(&mut Session) -> Result<(), ReadErro
 }
 
 static PASSES: &[Pass] = &[
-    module("guard", super::guard::run),
     function("amdgpu-codegenprepare", amdgpu::codegenprepare::run),
     module("amdgpu-propagate-attributes-early", amdgpu::propagate_attributes::early),
     module("amdgpu-propagate-attributes-late", amdgpu::propagate_attributes::late),
@@ -40,6 +39,7 @@ static PASSES: &[Pass] = &[
     function("amdgpu-usenative", device_library::use_native),
     function("dce", dce::run),
     function("expand-reductions", expand_reductions::run),
+    module("guard", guard::run),
     module("inferattrs", inferattrs::run),
     module("inline", inline::run),
     function("inline-math", inline_math::run),
@@ -66,6 +66,7 @@ const DEFAULT: &[(&str, Targets)] = &[
     ("amdgpu-usenative", AMDGPU),
     ("instcombine", ALL),
     ("amdgpu-simplifylib", AMDGPU),
+    ("reductions", ALL),
     ("inline-math", ALL),
     ("dce", ALL),
 ];

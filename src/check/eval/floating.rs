@@ -42,9 +42,12 @@ impl Machine<'_, '_> {
             computed = self.or_passed_through(site, given, round).unwrap_or(computed);
         }
         // Neither a library nor algebra has to lose a subnormal that one instruction would flush.
-        let may_survive = site.in_library || site.flags.intersects(FastMath::REASSOC | FastMath::AFN);
+        let may_survive =
+            site.in_library || site.flags.intersects(FastMath::REASSOC | FastMath::AFN);
         let slack = match self.side {
-            Side::Source if flushed && may_survive && computed.results[0].may_be(Class::ZERO) => Slack::Anything,
+            Side::Source if flushed && may_survive && computed.results[0].may_be(Class::ZERO) => {
+                Slack::Anything
+            }
             Side::Source => site.source_slack(&operands, &computed, round),
             Side::Target => site.target_slack(&operands, &computed),
         };
