@@ -98,8 +98,6 @@ impl Analysis<'_> {
                 depth,
             ),
         };
-        let flags =
-            if self.calls(function, value, MathFn::Fabs) { flags - FastMath::NSZ } else { flags };
         facts.under(flags).tightened(format)
     }
 

@@ -224,6 +224,14 @@ impl Rewriter<'_, '_> {
                 if !(is_direct || is_mirrored) || name.is_some_and(|index| !bind(index)) {
                     return false;
                 }
+                // Rules are about one lane. Only a chain of bitcasts may regroup the lanes.
+                let is_bitcast = |head| head == Head::Op(Op::BitCast);
+                if is_bitcast(head)
+                    && !function.ty(value).has_shape_of(function.ty(operands[0]))
+                    && !found.nodes.iter().all(|node| is_bitcast(node.head))
+                {
+                    return false;
+                }
                 let is_swapped = !is_direct || is_mirrored && found.swaps >> found.choices & 1 == 1;
                 found.choices += u32::from(is_direct && is_mirrored);
                 found.nodes.push(Matched { value, head, call, is_conditional });
