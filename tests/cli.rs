@@ -104,6 +104,7 @@ fn the_way_a_file_is_saved_changes_nothing() {
     let clean = optimized(EXAMPLE.as_bytes(), &[]);
     assert_eq!(optimized(windows.as_bytes(), &[]), clean);
     assert_eq!(optimized(&utf16, &[]), clean);
+    assert_eq!(optimized(EXAMPLE.replace('\n', "\r").as_bytes(), &[]).replace('\r', "\n"), clean);
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use memchr::{memchr, memmem};
+use memchr::{memchr, memchr2, memmem};
 
 const IS_NAME_BYTE: [bool; 256] = {
     let mut table = [false; 256];
@@ -37,8 +37,9 @@ pub fn word_end(text: &str, mut at: usize) -> usize {
     at
 }
 
-pub fn line_end(text: &str, at: usize) -> usize {
-    memchr(b'\n', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
+/// As in LLVM, a lone carriage return ends a line too.
+fn line_end(text: &str, at: usize) -> usize {
+    memchr2(b'\n', b'\r', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
 }
 
 /// Skips white space and comments.

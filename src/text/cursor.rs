@@ -75,7 +75,7 @@ impl<'a, 'm> Cursor<'a, 'm> {
 
     /// Whether a line ends between the last token and the next.
     pub fn is_on_new_line(&self) -> bool {
-        self.text.as_bytes()[self.end..self.at].contains(&b'\n')
+        self.text[self.end..self.at].contains(['\n', '\r'])
     }
 
     #[inline(always)]
