@@ -136,7 +136,10 @@ impl Build<'_> {
             }
             // That has replaced side files, such as split debug information.
             back = back_end.capture(&folder, Some(&ir))?;
-            if back.status.success() && whole.stderr != front.stderr {
+            if !back.status.success() {
+                return Ok(replay(&back));
+            }
+            if whole.stderr != front.stderr {
                 return Ok(replay(&Output { stderr: whole.stderr, ..back }));
             }
         }
