@@ -8,6 +8,7 @@ use self::settings::{Contraction, Exceptions};
 use super::{Context, Session};
 use crate::float::{FastMath, MathFn};
 use crate::ir::{Attribute, Attributes, Builder, Function, Memory, Module, Op, Type, Value};
+use crate::library::Spelling;
 use crate::text::ReadError;
 
 const FIRST_WITH_NOFPCLASS: u32 = 17;
@@ -55,7 +56,7 @@ fn apply(function: &mut Function, context: &mut Context, options: &FpOptions) {
             let ignores_errno = options.ignores_errno
                 && !options.is_constrained()
                 && math.is_some_and(|math| {
-                    math.sets_errno && !math.function.shape().has_second_result()
+                    math.spelling == Spelling::C && !math.function.shape().has_second_result()
                 });
             edit_call(function, at, flags, ignores_errno);
         } else if options.contraction == Contraction::Off
