@@ -18,7 +18,7 @@ pub use denormal::{Denormal, DenormalMode};
 pub use flags::FastMath;
 pub use format::Format;
 pub use function::{MathFn, Shape};
-pub use math::{Number, Outcome};
+pub use math::Number;
 pub use predicate::FloatPredicate;
 pub use rustc_apfloat::{Round, Status};
 pub use value::{Float, Rounded};

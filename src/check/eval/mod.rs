@@ -9,7 +9,7 @@ mod callee;
 mod choices;
 mod floating;
 mod instruction;
-mod integer;
+pub mod integer;
 mod memory;
 mod operation;
 mod program;
@@ -20,6 +20,8 @@ mod world;
 pub use choices::Choices;
 pub use floating::{EDOM, ERANGE};
 pub use memory::{Leaf, leaves};
+#[cfg(test)]
+pub use operation::{Operation, Site};
 pub use program::{Program, Routine};
 pub use scalar::{Address, Datum, Lanes, Object, Scalar, Slack};
 pub use world::World;

@@ -1,0 +1,165 @@
+//! The tests that earn each rule's evidence. docs/evidence.md describes them.
+//!
+//! `BINADE_BLESS=1` rewrites the record, and `BINADE_RULE=NAME` looks at one rule.
+
+mod claim;
+mod instance;
+mod label;
+mod measure;
+mod point;
+mod smt;
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use rayon::prelude::*;
+
+use super::Evidence;
+use crate::check::{self, Settings, Verdict};
+use crate::float::FastMath;
+use crate::rewrite::{Guard, RULES, Rule, parse_rules};
+use claim::Claim;
+use instance::{Batch, Instance, optimized};
+
+/// The rule language cannot say what AMD's instructions or complex numbers are, so those rules
+/// have no label, and only tests of their own.
+fn is_selected(rule: &Rule) -> bool {
+    rule.topic != "amdgpu"
+        && rule.name != "expand-cabs"
+        && std::env::var("BINADE_RULE")
+            .map_or(true, |names| names.split(',').any(|name| name == rule.name))
+}
+
+fn assert_no_faults(faults: Vec<String>) {
+    assert!(faults.is_empty(), "{} faults:\n{}", faults.len(), faults.join("\n"));
+}
+
+#[test]
+fn every_rule_earns_its_recorded_evidence() {
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check/evidence/record.json");
+    let known: BTreeMap<String, Evidence> =
+        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let earn = |rule: &'static Rule| {
+        let (recorded, start) = (known.get(rule.name), std::time::Instant::now());
+        let earned = if is_selected(rule) {
+            label::earn(rule, recorded).map(Some)
+        } else {
+            Ok(recorded.cloned())
+        };
+        if is_selected(rule) {
+            println!("{} ({:.1?}): {earned:?}", rule.name, start.elapsed());
+        }
+        (rule.name.to_owned(), earned)
+    };
+    let (mut record, mut faults) = (BTreeMap::new(), Vec::new());
+    for (name, earned) in RULES.par_iter().with_max_len(1).map(earn).collect::<Vec<_>>() {
+        match earned {
+            Ok(evidence) => record.extend(evidence.map(|evidence| (name, evidence))),
+            Err(error) => faults.push(format!("{name}: {error}")),
+        }
+    }
+    if std::env::var_os("BINADE_BLESS").is_some() {
+        std::fs::write(path, serde_json::to_string_pretty(&record).unwrap() + "\n").unwrap();
+    } else {
+        let stale =
+            record.keys().chain(known.keys()).filter(|&name| record.get(name) != known.get(name));
+        faults.extend(
+            stale.map(|name| format!("{name}: the record is out of date; set BINADE_BLESS=1")),
+        );
+    }
+    assert_no_faults(faults);
+}
+
+#[test]
+fn wrong_rules_earn_nothing() {
+    for rule in parse_rules("wrong", include_str!("wrong.rules")).unwrap() {
+        let error = label::earn(&rule, None).expect_err(rule.name);
+        assert!(
+            ["refuted", " gives ", "ULP off"].iter().any(|words| error.contains(words)),
+            "{}: {error}",
+            rule.name
+        );
+    }
+}
+
+#[test]
+fn every_rule_fires_is_held_back_and_passes_the_check() {
+    let rules = RULES.par_iter().with_max_len(1).filter(|rule| is_selected(rule));
+    assert_no_faults(
+        rules
+            .filter_map(|rule| Some(format!("{}: {}", rule.name, exercise(rule).err()?)))
+            .collect(),
+    );
+}
+
+fn fired(batches: &[Batch]) -> impl Iterator<Item = &Instance> {
+    batches.iter().flat_map(|batch| batch.fired.iter().map(|&index| &batch.instances[index]))
+}
+
+/// Puts a rule's patterns through the real optimizer.
+fn exercise(rule: &Rule) -> Result<(), String> {
+    let scale: usize = std::env::var("BINADE_TEST_SCALE").map_or(1, |text| text.parse().unwrap());
+    let mut random = Rng::with_seed(1);
+    let claims: Vec<Claim> = rule.forms.iter().flat_map(Claim::all).collect();
+    let count = claims.len().max(48);
+    let minimal: Vec<_> = claims
+        .iter()
+        .cycle()
+        .take(count)
+        .map(|claim| Instance::minimal(claim, &mut random))
+        .collect();
+    let batches = optimized(rule.name, &minimal);
+    let examples: Vec<_> = fired(&batches).collect();
+    if examples.is_empty() {
+        return Err("the optimizer never applies it".into());
+    }
+    is_held_back(rule, &examples)?;
+    let varied = |_| examples[random.usize(..examples.len())].varied(&mut random);
+    let varied: Vec<_> = (0..scale * (12 + rule.forms.len())).map(varied).collect();
+    for batch in optimized(rule.name, &varied) {
+        let (before, after) = (batch.before.ir(), batch.after.ir());
+        for (name, verdict) in
+            check::compare(before, after, &Settings { inputs: 100, ..Settings::default() })
+        {
+            if let Verdict::Refuted(counterexample) = verdict {
+                let [before, after] =
+                    [before, after].map(|module| module.text_of(module.find(name).unwrap()));
+                return Err(format!("\n{before}\n{after}\n{counterexample}"));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Takes away, one at a time, each thing that all of a rule's forms insist on.
+fn is_held_back(rule: &Rule, examples: &[&Instance]) -> Result<(), String> {
+    let insists_on = |guard: Guard| {
+        rule.forms.iter().all(|form| form.needs.iter().any(|needs| needs[..] == [guard.clone()]))
+    };
+    let stays_without = |what: &str, remove: &dyn Fn(&mut Instance)| {
+        let mut lacking: Vec<Instance> = examples.iter().map(|&example| example.clone()).collect();
+        lacking.iter_mut().for_each(remove);
+        match fired(&optimized(rule.name, &lacking)).next() {
+            Some(instance) => Err(format!(
+                "applied to {} without {what}",
+                instance.claim.text(instance.claim.source)
+            )),
+            None => Ok(()),
+        }
+    };
+    // The analysis may stand in for `nnan` and `ninf`; the check covers those.
+    for flag in
+        (FastMath::PERMISSIONS | FastMath::NSZ).iter().filter(|&flag| insists_on(Guard::Flag(flag)))
+    {
+        stays_without(&flag.to_string(), &|instance| {
+            instance.flags.iter_mut().for_each(|flags| flags.remove(flag))
+        })?;
+    }
+    if insists_on(Guard::Ieee) {
+        stays_without("IEEE subnormals", &|instance| instance.denormals = "dynamic")?;
+    }
+    if insists_on(Guard::Device) {
+        stays_without("a device library", &|instance| instance.on_device = false)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,253 @@
+//! A claim at one input: as a machine computes it, and over the real numbers.
+
+use std::cmp::Ordering;
+
+use fastrand::Rng;
+
+use super::claim::{Claim, Id, Kind, Need};
+use crate::analysis::fold::Head;
+use crate::check::eval::{Datum, Operation, Site, integer};
+use crate::float::oracle::{self, Real};
+use crate::float::{Class, FastMath, Float, MathFn, Round, Status};
+use crate::ir::{Flags, Op, Type};
+
+pub const PRECISION: u32 = 256;
+
+/// A value that has not been rounded.
+#[derive(Clone, Debug)]
+pub enum Ideal {
+    Real(Real),
+    Other(Datum),
+}
+
+impl From<Datum> for Ideal {
+    fn from(datum: Datum) -> Ideal {
+        datum.float().map_or(Ideal::Other(datum), |x| Ideal::Real(oracle::widened(x, PRECISION)))
+    }
+}
+
+impl Ideal {
+    pub fn real(&self) -> Option<&Real> {
+        if let Ideal::Real(real) = self { Some(real) } else { None }
+    }
+
+    pub fn rounded(&self, ty: Type) -> Datum {
+        match self {
+            Ideal::Real(real) => {
+                Datum::Float(oracle::narrowed(real, Ordering::Equal, ty.format().unwrap()))
+            }
+            Ideal::Other(datum) => *datum,
+        }
+    }
+}
+
+pub struct Point<'a> {
+    claim: &'a Claim,
+    /// What a machine has for each node, and whether it got that without an exception.
+    pub values: Vec<(Datum, bool)>,
+}
+
+impl<'a> Point<'a> {
+    /// `inputs` are in the order of [`Claim::inputs`].
+    pub fn new(claim: &'a Claim, inputs: &[Datum]) -> Point<'a> {
+        let (mut inputs, mut values) = (inputs.iter(), Vec::<(Datum, bool)>::new());
+        for (id, node) in claim.nodes.iter().enumerate() {
+            let operands: Vec<Datum> =
+                claim.operands(id).iter().map(|&operand| values[operand].0).collect();
+            values.push(match node.kind {
+                Kind::Variable(_) | Kind::Constant(..) => (*inputs.next().unwrap(), true),
+                Kind::Value(datum) => (datum, true),
+                Kind::IsClass(_, classes) => (Datum::boolean(operands[0].may_be(classes)), true),
+                Kind::Apply(head, _) => compute(head, &operands, node.ty),
+            });
+        }
+        Point { claim, values }
+    }
+
+    /// The first `count` nodes without rounding.
+    pub fn ideal(&self, count: usize) -> Vec<Ideal> {
+        let mut values: Vec<Ideal> = Vec::new();
+        for (id, node) in self.claim.nodes.iter().enumerate().take(count) {
+            let Kind::Apply(head, ids) = &node.kind else {
+                values.push(self.values[id].0.into());
+                continue;
+            };
+            let reals: Option<Vec<Real>> = ids
+                .iter()
+                .map(|&id| match &values[id] {
+                    Ideal::Real(real) => Some(real.clone()),
+                    Ideal::Other(datum) => datum
+                        .int()
+                        .filter(|_| matches!(head, Head::Math(_)))
+                        .map(|n| Real::with_val(PRECISION, n.signed())),
+                })
+                .collect();
+            let value = match (head, values[ids[0]].clone()) {
+                (Head::Op(Op::Select), Ideal::Other(Datum::Int(bit))) => {
+                    Some(values[ids[2 - bit.unsigned() as usize]].clone())
+                }
+                _ => reals.and_then(|reals| without_rounding(*head, &reals)),
+            };
+            let rounded = || {
+                ids.iter()
+                    .map(|&id| values[id].rounded(self.claim.nodes[id].ty))
+                    .collect::<Vec<_>>()
+            };
+            values.push(value.unwrap_or_else(|| compute(*head, &rounded(), node.ty).0.into()));
+        }
+        values
+    }
+
+    /// `nnan` and `ninf` hold where they would make no poison; other flags are always there.
+    pub fn meets(&self, need: Need) -> bool {
+        let datum = |id: Id| self.values[id].0;
+        match need {
+            Need::Flag(flag) => {
+                let source = self.claim.source;
+                let is_select =
+                    matches!(self.claim.nodes[source].kind, Kind::Apply(Head::Op(Op::Select), _));
+                let seen =
+                    self.claim.operands(source).iter().filter(|_| !is_select).chain([&source]);
+                !seen.into_iter().any(|&id| datum(id).may_be(Class::ruled_out_by(flag)))
+            }
+            Need::Ieee | Need::Device | Need::Defined(_) => true,
+            Need::Settled(holds) => holds,
+            Need::Never(id, classes) => !datum(id).may_be(classes),
+            Need::Holds(id) => datum(id) == Datum::boolean(true),
+            Need::Exact(id) => self.values[id].1,
+            Need::Sign(id, negative) => {
+                datum(id).float().is_some_and(|x| x.is_negative() == negative)
+            }
+            Need::Integral(id) => {
+                !datum(id).may_be(Class::FINITE) || datum(id).float().is_some_and(Float::is_integer)
+            }
+            Need::Within(id, low, high) => {
+                let value = datum(id)
+                    .float()
+                    .map(Float::to_f64)
+                    .or(datum(id).int().map(|n| n.signed() as f64));
+                value.is_some_and(|value| !(value < low || value > high))
+            }
+        }
+    }
+
+    /// Whether the rule could apply here if the instruction lacked the flags in `absent`.
+    pub fn applies_without(&self, absent: FastMath) -> bool {
+        let meets = |&need: &Need| {
+            !matches!(need, Need::Flag(flag) if absent.contains(flag)) && self.meets(need)
+        };
+        self.claim.needs.iter().all(|alternatives| alternatives.iter().any(meets))
+    }
+}
+
+fn compute(head: Head, operands: &[Datum], ty: Type) -> (Datum, bool) {
+    let int = |index: usize| operands[index].int();
+    let none = Flags::empty();
+    let operation = match head {
+        Head::Op(Op::Select) => {
+            return (
+                int(0).map_or(Datum::Poison, |bit| operands[2 - bit.unsigned() as usize]),
+                true,
+            );
+        }
+        _ if operands.contains(&Datum::Poison) => return (Datum::Poison, true),
+        Head::Op(Op::BitCast) => {
+            let bits = operands[0].float().map(Float::bits).or(int(0).map(|n| n.unsigned()));
+            return (Datum::from_bits(ty, bits.unwrap()), true);
+        }
+        Head::Op(op) if op.is_int_division() && int(1).is_some_and(|n| n.unsigned() == 0) => {
+            Err(None)
+        }
+        Head::Op(op) if op.is_int_binary() => {
+            Err(integer::binary(op, none, int(0).unwrap(), int(1).unwrap()))
+        }
+        Head::Op(op @ (Op::Trunc | Op::ZExt | Op::SExt)) => {
+            Err(integer::resize(op, none, int(0).unwrap(), ty.int_width().unwrap()))
+        }
+        Head::ICmp(predicate) => {
+            Err(integer::compare(predicate, none, int(0).unwrap(), int(1).unwrap()))
+        }
+        Head::FCmp(predicate) => Ok(Operation::Compare(predicate)),
+        Head::Op(op) => Ok(Operation::Basic(op)),
+        Head::Math(function) => Ok(Operation::Math(function)),
+    };
+    match operation {
+        Err(integer) => (integer.map_or(Datum::Poison, Datum::Int), true),
+        Ok(operation) => {
+            let computed = Site::new(operation, ty, FastMath::empty())
+                .compute(operands, Round::NearestTiesToEven);
+            (computed.results[0], computed.status == Status::OK)
+        }
+    }
+}
+
+fn without_rounding(head: Head, reals: &[Real]) -> Option<Ideal> {
+    let (x, y) = (reals[0].clone(), &reals[reals.len().min(2) - 1]);
+    Some(Ideal::Real(match head {
+        Head::FCmp(predicate) => {
+            return Some(Ideal::Other(Datum::boolean(predicate.holds(x.partial_cmp(y)))));
+        }
+        Head::Op(Op::FNeg) => -x,
+        Head::Op(Op::FAdd) => x + y,
+        Head::Op(Op::FSub) => x - y,
+        Head::Op(Op::FMul) => x * y,
+        Head::Op(Op::FDiv) => x / y,
+        Head::Op(Op::FPExt | Op::FPTrunc) => x,
+        Head::Op(Op::FRem) => oracle::real(MathFn::Fmod, reals)?.0,
+        Head::Math(function) => oracle::real(function, reals)?.0,
+        _ => return None,
+    }))
+}
+
+/// Zeros, ones, infinities and a NaN first; then small numbers.
+const PLAIN_FLOATS: [f64; 13] = [
+    0.0,
+    -0.0,
+    1.0,
+    -1.0,
+    f64::INFINITY,
+    f64::NEG_INFINITY,
+    f64::NAN,
+    2.0,
+    -2.0,
+    0.5,
+    -0.5,
+    3.0,
+    -3.0,
+];
+const PLAIN_INTEGERS: [i128; 7] = [0, 1, -1, 2, -2, 3, -3];
+
+pub fn plain_values(ty: Type) -> Vec<Datum> {
+    match ty.format() {
+        Some(format) => {
+            PLAIN_FLOATS.map(|value| Datum::Float(Float::from_f64(format, value))).into()
+        }
+        None => PLAIN_INTEGERS.map(|value| Datum::from_bits(ty, value as u128)).into(),
+    }
+}
+
+/// Every combination of special values, or a sample where there are over three inputs; then
+/// `count` random ones, of any size if `wild` and else of a few units.
+pub fn inputs(claim: &Claim, count: usize, wild: bool) -> Vec<Vec<Datum>> {
+    let types: Vec<Type> = claim.inputs().map(|(id, _)| claim.nodes[id].ty).collect();
+    let mut random = Rng::with_seed(1);
+    let mut all = vec![Vec::new()];
+    for (index, values) in types.iter().map(|&ty| plain_values(ty)).enumerate() {
+        let mut choices = |_: &Vec<Datum>| {
+            if index < 3 { values.clone() } else { vec![*random.choice(&values).unwrap()] }
+        };
+        all = all
+            .iter()
+            .flat_map(|row| choices(row).into_iter().map(|value| [row, &[value][..]].concat()))
+            .collect();
+    }
+    let mut one = |&ty: &Type| match ty.format() {
+        _ if random.u8(..8) == 0 => random.choice(plain_values(ty)).unwrap(),
+        Some(_) if wild => Datum::Float(Datum::sample(ty, &mut random).float().unwrap().quieted()),
+        Some(format) => Datum::Float(Float::from_f64(format, (random.f64() - 0.4) * 6.0)),
+        None if wild => Datum::sample(ty, &mut random),
+        None => Datum::from_bits(ty, random.i128(-9..10) as u128),
+    };
+    all.extend((0..count).map(|_| types.iter().map(&mut one).collect()));
+    all
+}
