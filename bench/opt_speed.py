@@ -29,7 +29,7 @@ MatrixXf inverse_root(const MatrixXf& a) {
 """
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Usage:
     seconds: float
     megabytes: float
@@ -63,7 +63,7 @@ def compare(binade: str, module: Path, passes: str, runs: int) -> bool:
     pairs = [
         (measure(["opt-22", *arguments]), measure([binade, "opt", *arguments])) for _ in range(runs)
     ]
-    llvm, ours = (min(side, key=lambda usage: usage.seconds) for side in zip(*pairs, strict=True))
+    llvm, ours = min(pair[0] for pair in pairs), min(pair[1] for pair in pairs)
     speedup, memory = llvm.seconds / ours.seconds, ours.megabytes / llvm.megabytes
     print(
         f"{module.name} ({module.stat().st_size / 1e6:.0f} MB):"
