@@ -7,6 +7,7 @@ mod database;
 mod explain;
 mod files;
 mod opt;
+mod rules;
 mod summary;
 mod tuning;
 
@@ -37,6 +38,7 @@ enum Command {
     Cc(cc::Arguments),
     Explain(explain::Arguments),
     Check(check::Arguments),
+    Rules(rules::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -52,6 +54,7 @@ pub fn main() -> ExitCode {
         Command::Cc(arguments) => cc::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Rules(arguments) => rules::run(arguments),
     };
     outcome.unwrap_or_else(|error| {
         tell(&error.render(&Renderer::styled()));
