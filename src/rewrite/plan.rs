@@ -62,13 +62,15 @@ impl<'m> Rewriter<'_, 'm> {
             plan.steps.iter().map(|step| step.head.weight()).sum::<u32>(),
             self.dying_weight(found, &plan),
         );
-        // The outermost instruction may settle a zero's sign that `nsz` on an inner one leaves open.
+        // The outermost instruction may settle a zero's sign that `nsz` on an inner one leaves open,
+        // and all uses of that inner one must see the same sign.
         let has_nsz = |value| self.function.fast_math(value).contains(FastMath::NSZ);
         let frees_a_sign = !has_nsz(found.root())
-            && found
-                .nodes
-                .iter()
-                .any(|node| result == Source::Value(node.value) && has_nsz(node.value));
+            && found.nodes.iter().any(|node| {
+                has_nsz(node.value)
+                    && (result == Source::Value(node.value)
+                        || self.function.use_count(node.value) > 1)
+            });
         let is_possible = !frees_a_sign
             && plan.steps.iter().all(can_spell)
             && result != Source::Value(found.root());
