@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr, memchr2, memchr3, memmem, memrchr};
 
 const IS_NAME_BYTE: [bool; 256] = {
     let mut table = [false; 256];
@@ -85,29 +85,33 @@ pub fn group_end(text: &str, mut at: usize) -> Option<usize> {
     let close = if open == b'(' { b')' } else { open + 2 };
     let mut depth = 0usize;
     loop {
-        let stops = |byte: u8| {
-            (byte == open) | (byte == close) | (byte == b'"') | (byte == b';') | (byte == b'/')
-        };
-        // Testing a whole chunk without branches lets the compiler use vector instructions.
-        while bytes[at..]
-            .first_chunk::<16>()
-            .is_some_and(|chunk| !chunk.iter().fold(false, |any, &byte| any | stops(byte)))
-        {
-            at += 16;
-        }
-        at += bytes[at..].iter().position(|&byte| stops(byte))?;
-        match bytes[at] {
-            b'"' => at = string_end(text, at)?,
-            b';' | b'/' => at = trivia_end(text, at).max(at + 1),
-            byte => {
-                at += 1;
-                depth = depth + usize::from(byte == open) - usize::from(byte == close);
-                if depth == 0 {
-                    return Some(at);
-                }
+        let found = at + memchr3(open, close, b'"', &bytes[at..])?;
+        if let Some(end) = comment_end_past(text, at, found) {
+            at = end;
+        } else if bytes[found] == b'"' {
+            at = string_end(text, found)?;
+        } else {
+            at = found + 1;
+            depth = if bytes[found] == open { depth + 1 } else { depth - 1 };
+            if depth == 0 {
+                return Some(at);
             }
         }
     }
+}
+
+/// The end of the comment that holds `place`, if one does. No string lies between `from` and there.
+fn comment_end_past(text: &str, mut from: usize, place: usize) -> Option<usize> {
+    let before = &text.as_bytes()[..place];
+    // Without a block comment, only the last line matters.
+    if place - from > 64 && memchr(b'/', &before[from..]).is_none() {
+        from += memrchr(b'\n', &before[from..]).unwrap_or(0);
+    }
+    while from <= place {
+        from += memchr2(b';', b'/', &before[from..])?;
+        from = trivia_end(text, from).max(from + 1);
+    }
+    Some(from)
 }
 
 /// One word, string, name with its sigil, or other character.
@@ -221,5 +225,19 @@ fn canonical_quoted_name(name: &str) -> Cow<'_, str> {
         quoted if is_plain(&bytes) => Cow::Owned(quoted.trim_matches('"').to_owned()),
         quoted if quoted == name => Cow::Borrowed(name),
         quoted => Cow::Owned(quoted),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn brackets_in_strings_and_comments_do_not_count() {
+        let long = " ".repeat(80);
+        for inside in ["", "{ }", "\"};\"", "; } \"\n", "/* } */ / ", "; /*\n", "/* ;\n } */"] {
+            let group = format!("{{{long}; a\n{inside}{long}{inside}}}");
+            assert_eq!(group_end(&format!("{group} }}"), 0), Some(group.len()), "{inside}");
+        }
     }
 }
