@@ -14,11 +14,6 @@ pub struct ClassTest {
 }
 
 impl ClassTest {
-    /// Whether the class alone decides the condition.
-    pub fn is_exact(&self) -> bool {
-        !self.if_true.intersects(self.if_false)
-    }
-
     pub fn given(&self, outcome: bool) -> Class {
         if outcome { self.if_true } else { self.if_false }
     }

@@ -222,9 +222,11 @@ pub fn math(function: MathFn, arguments: &[Facts], format: Format) -> Facts {
             Some(true) => x.abs().negated(),
             None => x.abs().union(x.abs().negated()),
         },
-        Canonicalize => {
-            Facts { classes: x.classes - Class::NAN | any_nan & Class::QNAN, nan_sign: None, ..x }
-        }
+        Canonicalize => Facts {
+            classes: (x.classes - Class::NAN) | (any_nan & Class::QNAN),
+            nan_sign: None,
+            ..x
+        },
         Floor | Ceil | Trunc | Round | Roundeven | Rint | Nearbyint => {
             let classes = monotonic(function, x, format) - Class::SUBNORMAL;
             Facts { integral: true, ..between(classes, x.low.floor(), x.high.ceil()) }

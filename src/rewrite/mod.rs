@@ -14,7 +14,9 @@ use std::sync::LazyLock;
 pub use flags::{inherited_facts, rounds};
 pub use matcher::{Attempt, Rewrite, Rewriter};
 pub use parse::parse_rules;
-pub use rule::{Expr, Form, Guard, Literal, Rule};
+pub use rule::{Expr, Form, Rule};
+#[cfg(test)]
+pub use rule::{Guard, Literal};
 
 macro_rules! topics {
     ($($topic:literal),* $(,)?) => { [$(($topic, include_str!(concat!("../../rules/", $topic, ".rules")))),*] };

@@ -31,6 +31,7 @@ pub struct Form {
     /// All must hold, and each does if one of its alternatives does.
     pub needs: Vec<Vec<Guard>>,
     /// The names that [`Expr`]'s indices stand for.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the evidence names its inputs by them"))]
     pub variables: Vec<&'static str>,
 }
 
