@@ -15,6 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INPUTS = ROOT / "target/bench"
+OUTPUT = INPUTS / "out.ll"
 LEAST_SPEEDUP, MOST_MEMORY = 8.0, 0.7
 
 EIGEN_PROGRAM = """
@@ -50,6 +51,8 @@ def build_inputs() -> tuple[Path, Path]:
 
 
 def measure(command: list[str]) -> Usage:
+    # Replacing the last output would wait for the disk to take it.
+    OUTPUT.unlink(missing_ok=True)
     start = time.perf_counter()
     _, status, usage = os.wait4(os.posix_spawnp(command[0], command, os.environ), 0)
     if status != 0:
@@ -59,7 +62,7 @@ def measure(command: list[str]) -> Usage:
 
 def compare(binade: str, module: Path, passes: str, runs: int) -> bool:
     """The two take turns, so that noise falls on both; each keeps its best run."""
-    arguments = ["-S", f"-passes={passes}", str(module), "-o", str(INPUTS / "out.ll")]
+    arguments = ["-S", f"-passes={passes}", str(module), "-o", str(OUTPUT)]
     pairs = [
         (measure(["opt-22", *arguments]), measure([binade, "opt", *arguments])) for _ in range(runs)
     ]
