@@ -33,7 +33,7 @@ impl Error {
             return renderer.render(&[Group::with_title(title)]);
         };
         let at = source_line.char_indices().nth(column - 1).map_or(source_line.len(), |(at, _)| at);
-        let snippet = Snippet::source(source_line).path(&self.file).line_start(*line);
+        let snippet = Snippet::source(source_line).path(printable(&self.file)).line_start(*line);
         renderer.render(&[Level::ERROR
             .primary_title(&self.message)
             .element(snippet.annotation(AnnotationKind::Primary.span(at..at)))])
@@ -47,3 +47,9 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// Names and source lines can hold anything, and a terminal would obey it.
+pub fn printable(text: &str) -> String {
+    let is_bidirectional = |it| matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.replace(|it: char| it.is_control() && it != '\t' || is_bidirectional(it), "\u{fffd}")
+}

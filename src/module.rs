@@ -39,7 +39,7 @@ impl Module {
             bytes
         };
         let stored = Stored::try_new(Storage { bytes, arena: Arena::default() }, |storage| {
-            let source = decode(storage, name)?;
+            let source = source(storage, name)?;
             text::read_module(&storage.arena, source)
                 .map_err(|error| Error::in_text(name, source, &error))
         })?;
@@ -73,20 +73,21 @@ impl Module {
     }
 }
 
-/// UTF-8, or UTF-16 after a byte-order mark, with Unix line endings.
-fn decode<'m>(storage: &'m Storage, name: &str) -> Result<&'m str, Error> {
-    let (decoded, _, is_malformed) = encoding_rs::UTF_8.decode(&storage.bytes);
+/// UTF-8, or UTF-16 after a byte-order mark. `problem` is what to say of anything else.
+pub fn decode<'b>(name: &str, bytes: &'b [u8], problem: &str) -> Result<Cow<'b, str>, Error> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     if is_malformed {
-        let place = &decoded[decoded.find(char::REPLACEMENT_CHARACTER).unwrap_or(0)..];
-        return Err(Error::in_text(
-            name,
-            &decoded,
-            &ReadError::new(place, "this is neither UTF-8 text nor bitcode"),
-        ));
+        let place = &text[text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0)..];
+        return Err(Error::in_text(name, &text, &ReadError::new(place, problem)));
     }
-    Ok(match decoded {
-        _ if memchr::memchr(b'\r', decoded.as_bytes()).is_some() => {
-            storage.arena.keep(decoded.replace("\r\n", "\n"))
+    Ok(text)
+}
+
+/// With Unix line endings.
+fn source<'m>(storage: &'m Storage, name: &str) -> Result<&'m str, Error> {
+    Ok(match decode(name, &storage.bytes, "this is neither UTF-8 text nor bitcode")? {
+        text if memchr::memchr(b'\r', text.as_bytes()).is_some() => {
+            storage.arena.keep(text.replace("\r\n", "\n"))
         }
         Cow::Borrowed(text) => text,
         Cow::Owned(text) => storage.arena.keep(text),

@@ -5,12 +5,18 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{files, in_parallel};
+use super::{files, in_parallel, printable};
 use crate::check::{self, Settings, Verdict};
 use crate::{Error, Module, Options};
 
+const EXAMPLES: &str = "\
+Examples:
+  binade check kernel.ll faster.ll
+  opt -S -passes=instcombine kernel.ll | binade check kernel.ll - --max-ulp 4";
+
 /// Check that AFTER computes what BEFORE allows, by running their functions of the same name
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The original module
     before: PathBuf,
@@ -38,7 +44,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         let refuted = verdicts.iter().any(|(_, verdict)| matches!(verdict, Verdict::Refuted(_)));
         Ok((report(&verdicts).expect("a string takes any text"), refuted))
     })?;
-    files::replace(Path::new("-"), |out| out.write_all(report.as_bytes()))?;
+    files::print(report)?;
     Ok(if refuted { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
@@ -52,6 +58,7 @@ fn report(verdicts: &[(&str, Verdict)]) -> Result<String, std::fmt::Error> {
     let mut out = String::new();
     let (mut passed, mut refuted, mut skipped) = (0, 0, 0);
     for (name, verdict) in verdicts {
+        let name = printable(name);
         match verdict {
             Verdict::Passed { inputs, undecided, largest_ulp } => {
                 passed += 1;
@@ -66,11 +73,15 @@ fn report(verdicts: &[(&str, Verdict)]) -> Result<String, std::fmt::Error> {
             }
             Verdict::Refuted(counterexample) => {
                 refuted += 1;
-                write!(out, "@{name}: counterexample\n{counterexample}")?;
+                writeln!(out, "@{name}: counterexample")?;
+                counterexample
+                    .to_string()
+                    .lines()
+                    .try_for_each(|line| writeln!(out, "{}", printable(line)))?;
             }
             Verdict::Skipped(reason) => {
                 skipped += 1;
-                writeln!(out, "@{name}: skipped: {reason}")?;
+                writeln!(out, "@{name}: skipped: {}", printable(&reason.to_string()))?;
             }
         }
     }

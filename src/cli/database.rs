@@ -30,8 +30,8 @@ impl Entry {
     }
 
     /// The real path of what the command calls `path`, if that exists.
-    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        self.command.directory.as_deref().unwrap_or(Path::new("")).join(path).canonicalize().ok()
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        self.command.directory().join(path).canonicalize().ok()
     }
 
     pub fn is_for(&self, source: &Path) -> bool {
@@ -54,8 +54,8 @@ struct Record {
 pub fn read(path: &Path, only: Option<&Path>) -> Result<Vec<Entry>, Error> {
     let path = if path.is_dir() { &path.join("compile_commands.json") } else { path };
     let fault = |cause: String| Error::new(&path.display().to_string(), cause);
-    let bytes = files::read(path)?;
-    let records: Vec<Record> = serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0)
+    let text = files::read_text(path, crate::text::MAX_BYTES)?;
+    let records: Vec<Record> = serde_json::from_str(&text)
         .map_err(|error| fault(format!("this is no compilation database: {error}")))?;
     let entry = |record: Record| {
         let words = record.arguments.or_else(|| shlex::split(&record.command?));

@@ -1,27 +1,26 @@
 //! `binade explain`.
 
-use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Once;
-use std::{env, fs};
 
 use annotate_snippets::Renderer;
 use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::cc::{Job, Plan, Scratch, Split};
 use super::database::{self, Entry};
-use super::tuning::Tuning;
-use super::{files, in_parallel, tell};
+use super::sources::{self, Sources};
+use super::tuning::{Project, Tuning};
+use super::{files, in_parallel, tell, warn};
 use crate::passes::FpOptions;
-use crate::report::{Files, Findings, Report};
-use crate::{Error, Location, Options, Remark};
+use crate::report::{Findings, Report};
+use crate::{Error, Module, Options, Remark};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,16 +30,6 @@ Examples:
 
 const SOURCE_EXTENSIONS: [&str; 12] =
     ["c", "cc", "cpp", "cxx", "c++", "C", "cl", "clcpp", "hip", "cu", "i", "ii"];
-
-/// What marks the path of a system header when no compiler says.
-const SYSTEM_PATHS: [&str; 6] = [
-    "/usr/include/",
-    "/usr/local/include/",
-    "/include/c++/",
-    "/lib/clang/",
-    "/opt/rocm",
-    "/rustc/",
-];
 
 /// Show what is rewritten, protected and missed, by source line
 #[derive(Args)]
@@ -85,35 +74,50 @@ enum Format {
 /// What one module gave.
 struct Unit {
     remarks: Vec<Remark>,
-    /// `None` if no compiler said which they are.
-    system_folders: Option<Vec<PathBuf>>,
+    warnings: Vec<String>,
+    sources: Sources,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let fp_options = arguments.fp_options.clone();
-    let options =
-        Options { fp_options, list_idioms: true, ..arguments.tuning.options() }.with_remarks();
     let (mut findings, mut code) = (Findings::default(), ExitCode::SUCCESS);
-    let outcomes = in_parallel(arguments.jobs, || explain(&arguments, &options))?;
+    let outcomes = in_parallel(arguments.jobs, || explain(&arguments))?;
     let has_any = outcomes.is_empty() || outcomes.iter().any(Result::is_ok);
+    // All modules share their settings, and so what is wrong with those.
+    let (mut errors, mut all_warnings) = (BTreeSet::new(), BTreeSet::new());
     for outcome in outcomes {
         let units = outcome.unwrap_or_else(|error| {
-            tell(&error.render(&Renderer::styled()));
+            errors.insert(error.render(&Renderer::styled()));
             code = ExitCode::FAILURE;
             Vec::new()
         });
-        for Unit { remarks, mut system_folders } in units {
-            system_folders = arguments.system_headers.then(Vec::new).or(system_folders);
-            let files = Disk { system_folders, resolved: RefCell::default() };
-            remarks.into_iter().for_each(|remark| findings.add(remark, &files));
+        for Unit { remarks, warnings, mut sources } in units {
+            if arguments.system_headers {
+                sources.system_folders = Some(Vec::new());
+            }
+            remarks.into_iter().for_each(|remark| findings.add(remark, &sources));
+            all_warnings.extend(warnings);
         }
     }
+    all_warnings.iter().for_each(|warning| warn(warning));
+    errors.iter().for_each(|error| tell(error));
     if has_any {
-        // IR can name anything as its source, such as a device that never ends.
-        let read = |file: &str| Path::new(file).is_file().then(|| fs::read(file).ok())?;
-        write(&Report::new(findings, read), &arguments)?;
+        write(&Report::new(findings, |file| sources::read(Path::new(file))), &arguments)?;
     }
     Ok(code)
+}
+
+impl Arguments {
+    fn completed(&self, mut project: Project) -> Project {
+        let fp_options = self.fp_options.clone();
+        project.options =
+            Options { fp_options, list_idioms: true, ..project.options }.with_remarks();
+        project
+    }
+}
+
+fn explain_module(mut module: Module, project: &Project, sources: Sources) -> Result<Unit, Error> {
+    let (findings, warnings) = project.optimize(&mut module, &sources)?;
+    Ok(Unit { remarks: findings.remarks, warnings, sources })
 }
 
 fn write(report: &Report, arguments: &Arguments) -> Result<(), Error> {
@@ -133,14 +137,11 @@ fn write(report: &Report, arguments: &Arguments) -> Result<(), Error> {
 }
 
 /// One outcome for each command, so that a broken file does not hide the others.
-fn explain(
-    arguments: &Arguments,
-    options: &Options,
-) -> Result<Vec<Result<Vec<Unit>, Error>>, Error> {
+fn explain(arguments: &Arguments) -> Result<Vec<Result<Vec<Unit>, Error>>, Error> {
     let entries = match (&arguments.database, &arguments.file) {
         (Some(path), only) => database::read(path, only.as_deref())?,
         (None, Some(file)) if arguments.command.is_empty() => {
-            return Ok(vec![explain_ir(file, options).map(|unit| vec![unit])]);
+            return Ok(vec![explain_ir(file, arguments).map(|unit| vec![unit])]);
         }
         (None, file) => vec![Entry::for_command(arguments.command.clone(), file.as_deref())],
     };
@@ -150,7 +151,7 @@ fn explain(
         ProgressBar::new(entries.len() as u64).with_style(style.expect("a valid template"));
     let compile = |entry: &Entry| {
         progress.set_message(entry.name());
-        let outcome = explain_source(entry, options, scratch.path(), &progress);
+        let outcome = explain_source(entry, arguments, scratch.path(), &progress);
         progress.inc(1);
         outcome
     };
@@ -159,7 +160,7 @@ fn explain(
     Ok(outcomes)
 }
 
-fn explain_ir(file: &Path, options: &Options) -> Result<Unit, Error> {
+fn explain_ir(file: &Path, arguments: &Arguments) -> Result<Unit, Error> {
     if file.extension().is_some_and(|found| SOURCE_EXTENSIONS.iter().any(|source| found == *source))
     {
         let name = file.display().to_string();
@@ -169,13 +170,14 @@ fn explain_ir(file: &Path, options: &Options) -> Result<Unit, Error> {
             format!("a source needs its compiler command, as in `{hint}`"),
         ));
     }
-    Ok(Unit { remarks: files::read_module(file)?.optimize(options)?, system_folders: None })
+    let project = arguments.completed(arguments.tuning.project(Some(file), Path::new(""))?);
+    explain_module(files::read_module(file)?, &project, project.sources_of_ir())
 }
 
 /// A command gives several modules if it has several sources, or compiles for a GPU too.
 fn explain_source(
     entry: &Entry,
-    options: &Options,
+    arguments: &Arguments,
     scratch: &Path,
     progress: &ProgressBar,
 ) -> Result<Vec<Unit>, Error> {
@@ -193,54 +195,19 @@ fn explain_source(
     for split in jobs.filter_map(|job| Split::at_any_level(job, plan.version)) {
         if !split.is_optimizing() {
             let warning =
-                "warning: `binade cc` leaves unoptimized builds alone; this is what -O2 would give";
-            UNOPTIMIZED.call_once(|| progress.suspend(|| tell(warning)));
+                "`binade cc` leaves unoptimized builds alone; this is what -O2 would give";
+            UNOPTIMIZED.call_once(|| progress.suspend(|| warn(warning)));
         }
         let front_end = split.front_end_for_reading(&ir).capture(folder.path(), None)?;
         if !front_end.status.success() {
             return Err(failure("it does not compile", &front_end.stderr));
         }
-        let system_folders =
-            split.system_folders().filter_map(|path| entry.resolve(path)).collect();
-        let remarks = split.read(&ir)?.optimize(&split.options(options))?;
-        units.push(Unit { remarks, system_folders: Some(system_folders) });
+        let project = arguments.completed(split.project(&arguments.tuning)?);
+        let sources = Sources { prefix_maps: Vec::new(), ..split.sources() };
+        units.push(explain_module(split.read(&ir)?, &project, sources)?);
     }
     if plan.jobs.is_empty() || units.is_empty() && entry.command.directory.is_none() {
         return Err(failure("the command compiles nothing to explain", &plan.messages));
     }
     Ok(units)
-}
-
-struct Disk {
-    system_folders: Option<Vec<PathBuf>>,
-    resolved: RefCell<FxHashMap<PathBuf, PathBuf>>,
-}
-
-impl Disk {
-    fn path(&self, location: &Location) -> PathBuf {
-        let given = Path::new(&location.directory).join(&location.file);
-        let mut resolved = self.resolved.borrow_mut();
-        let resolve = |given: &PathBuf| {
-            // IR from elsewhere may be read next to a copy of its sources.
-            let found = given.canonicalize().or_else(|_| Path::new(&location.file).canonicalize());
-            found.unwrap_or_else(|_| given.clone())
-        };
-        resolved.entry(given).or_insert_with_key(resolve).clone()
-    }
-}
-
-impl Files for Disk {
-    fn name(&self, location: &Location) -> String {
-        let (path, here) = (self.path(location), env::current_dir().unwrap_or_default());
-        let is_root = here.parent().is_none();
-        path.strip_prefix(here).ok().filter(|_| !is_root).unwrap_or(&path).display().to_string()
-    }
-
-    fn is_hidden(&self, location: &Location) -> bool {
-        let path = self.path(location);
-        match &self.system_folders {
-            Some(folders) => folders.iter().any(|folder| path.starts_with(folder)),
-            None => SYSTEM_PATHS.iter().any(|part| path.to_string_lossy().contains(part)),
-        }
-    }
 }

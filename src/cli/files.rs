@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
+use crate::module::decode;
 use crate::text::MAX_BYTES;
 use crate::{Error, Module};
 
@@ -21,13 +22,23 @@ pub fn read_module(path: &Path) -> Result<Module, Error> {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    read_bytes(path).map_err(|error| {
+    read_at_most(path, MAX_BYTES)
+}
+
+/// UTF-8, or UTF-16 after a byte-order mark.
+pub fn read_text(path: &Path, limit: usize) -> Result<String, Error> {
+    let bytes = read_at_most(path, limit)?;
+    Ok(decode(&display_name(path, "<stdin>"), &bytes, "this is not UTF-8 text")?.into_owned())
+}
+
+fn read_at_most(path: &Path, limit: usize) -> Result<Vec<u8>, Error> {
+    read_bytes(path, limit as u64).map_err(|error| {
         Error::new(&display_name(path, "<stdin>"), format!("cannot read it: {error}"))
     })
 }
 
-fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let (limit, mut bytes) = (MAX_BYTES as u64, Vec::new());
+fn read_bytes(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
     let too_large = || io::Error::other(format!("it is larger than the limit of {limit} bytes"));
     if is_standard_stream(path) {
         io::stdin().lock().take(limit + 1).read_to_end(&mut bytes)?;
@@ -38,7 +49,12 @@ fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
         bytes.try_reserve_exact(length as usize + 1)?;
         file.take(limit + 1).read_to_end(&mut bytes)?;
     }
-    if bytes.len() > MAX_BYTES { Err(too_large()) } else { Ok(bytes) }
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Writes to standard output.
+pub fn print(text: impl AsRef<[u8]>) -> Result<(), Error> {
+    replace(Path::new("-"), |out| out.write_all(text.as_ref()))
 }
 
 /// Gives `write` somewhere to write, and only if it succeeds makes that the file at `path`.
@@ -47,7 +63,7 @@ pub fn replace(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), Error> {
     let written = if is_standard_stream(path) {
-        write(&mut io::stdout().lock())
+        write(&mut io::stdout().lock()).and_then(|()| io::stdout().flush())
     } else {
         replace_file(path, write)
     };

@@ -1,6 +1,7 @@
 //! The command line. All files, processes and terminals are handled here.
 
 mod assemble;
+mod bisect;
 mod cc;
 mod check;
 mod database;
@@ -8,7 +9,10 @@ mod explain;
 mod files;
 mod opt;
 mod rules;
+mod settings;
+mod sources;
 mod summary;
+mod trial;
 mod tuning;
 
 use std::ffi::OsString;
@@ -16,17 +20,23 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use annotate_snippets::Renderer;
-use clap::{Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::Error;
+use crate::error::printable;
+
+const EXAMPLES: &str = "\
+Examples:
+  make CC='binade cc clang' CFLAGS='-O2 -ffast-math'
+  binade explain solver.c -- clang -O2 -ffast-math
+  binade bisect --build make --test 'make check'
+
+Exit codes: 0 success; 1 bad input or a failed check; 2 wrong usage. `cc` passes on the compiler's.
+NO_COLOR turns colours off.";
 
 /// A floating-point and math-library optimizer for LLVM IR.
 #[derive(Parser)]
-#[command(
-    name = "binade",
-    version,
-    after_help = "Exit codes: 0 success; 1 bad input or a failed check; 2 wrong usage."
-)]
+#[command(name = "binade", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -38,7 +48,27 @@ enum Command {
     Cc(cc::Arguments),
     Explain(explain::Arguments),
     Check(check::Arguments),
+    Bisect(bisect::Arguments),
     Rules(rules::Arguments),
+    Completions(Completions),
+}
+
+/// Write a script that completes binade's commands and options in a shell
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  binade completions bash > ~/.local/share/bash-completion/completions/binade
+  binade completions fish > ~/.config/fish/completions/binade.fish")]
+struct Completions {
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    fn run(self) -> Result<ExitCode, Error> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "binade", &mut script);
+        files::print(&script).map(|()| ExitCode::SUCCESS)
+    }
 }
 
 pub fn main() -> ExitCode {
@@ -54,7 +84,9 @@ pub fn main() -> ExitCode {
         Command::Cc(arguments) => cc::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Check(arguments) => check::run(arguments),
+        Command::Bisect(arguments) => bisect::run(arguments),
         Command::Rules(arguments) => rules::run(arguments),
+        Command::Completions(completions) => completions.run(),
     };
     outcome.unwrap_or_else(|error| {
         tell(&error.render(&Renderer::styled()));
@@ -66,6 +98,10 @@ pub fn main() -> ExitCode {
 fn tell(line: &str) {
     // If standard error is closed, there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+fn warn(message: &str) {
+    tell(&format!("warning: {}", printable(message)));
 }
 
 /// Runs `work` with `jobs` threads at its disposal, or one for each core.

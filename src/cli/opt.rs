@@ -3,14 +3,14 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
 
 use super::summary::summarize;
 use super::tuning::Tuning;
-use super::{assemble, files, in_parallel, tell};
+use super::{assemble, files, in_parallel, tell, warn};
 use crate::float::DenormalMode;
 use crate::passes::FpOptions;
 use crate::{Error, Options, Remark, RemarkKind};
@@ -122,7 +122,7 @@ pub fn accept_single_dashes(arguments: &mut [OsString]) {
 }
 
 impl Arguments {
-    fn options(&self, collect_remarks: bool) -> Options {
+    fn options(&self, general: Options, collect_remarks: bool) -> Options {
         // As in LLVM, a feature without a sign is turned on.
         let listed = self.mattr.iter().flat_map(|list| list.split(',')).filter(|it| !it.is_empty());
         let signed =
@@ -142,19 +142,19 @@ impl Arguments {
             use_native: self.amdgpu_use_native.clone(),
             slp_threshold: self.slp_threshold,
             skip_partial_inlining_cost_analysis: self.skip_partial_inlining_cost_analysis,
-            ..self.tuning.options()
+            ..general
         }
     }
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let is_watched = io::stderr().is_terminal();
-    let options = arguments.options(is_watched || arguments.remarks.is_some());
-    let (module, findings) = in_parallel(arguments.jobs, || {
+    let mut project = arguments.tuning.project(Some(&arguments.input), Path::new(""))?;
+    project.options = arguments.options(project.options, is_watched || arguments.remarks.is_some());
+    let (module, (findings, warnings)) = in_parallel(arguments.jobs, || {
         let mut module = files::read_module(&arguments.input)?;
-        module.run(&options).map(|findings| (module, findings))
+        project.optimize(&mut module, &project.sources_of_ir()).map(|result| (module, result))
     })?;
-
     if let Some(path) = &arguments.remarks {
         files::replace(path, |out| write_remarks(out, &findings.remarks))?;
     }
@@ -167,12 +167,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     }
     findings.printed.lines().for_each(tell);
     for skipped in findings.remarks.iter().filter(|remark| remark.kind == RemarkKind::Skipped) {
-        tell(&format!(
-            "warning: in @{}, {}",
-            skipped.function.escape_debug(),
-            skipped.message.escape_debug()
-        ));
+        warn(&format!("in @{}, {}", skipped.function, skipped.message));
     }
+    warnings.iter().for_each(|warning| warn(warning));
     if is_watched {
         tell(&summarize(&findings.remarks));
     }

@@ -1,7 +1,6 @@
 //! `binade rules`
 
 use std::fmt::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use serde::Serialize;
@@ -9,11 +8,19 @@ use serde::Serialize;
 use super::files;
 use crate::check::evidence::{Evidence, RECORD};
 use crate::float::FastMath;
-use crate::rewrite::{RULES, Rule, rule_named};
+use crate::passes::{PASS_RULES, rule_names};
+use crate::rewrite::{RULES, Rule};
 use crate::{Effect, Error};
+
+const EXAMPLES: &str = "\
+Examples:
+  binade rules
+  binade rules power-half
+  binade rules --format json";
 
 /// List the rules, or explain one, with what it needs and its evidence
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The rule to explain
     name: Option<String>,
@@ -37,10 +44,11 @@ struct Entry {
     name: &'static str,
     topic: &'static str,
     summary: &'static str,
-    declaration: &'static str,
+    /// `None`, like the effect, for a rule that is part of a pass.
+    declaration: Option<&'static str>,
     /// Every flag that some form asks for.
     flags: Vec<&'static str>,
-    effect: Effect,
+    effect: Option<Effect>,
     evidence: Option<&'static Evidence>,
 }
 
@@ -50,7 +58,7 @@ impl Entry {
             name: rule.name,
             topic: rule.topic,
             summary: &rule.summary,
-            declaration: rule.source,
+            declaration: Some(rule.source),
             flags: rule
                 .forms
                 .iter()
@@ -58,9 +66,24 @@ impl Entry {
                 .collect::<FastMath>()
                 .keywords()
                 .collect(),
-            effect: rule.effect(),
+            effect: Some(rule.effect()),
             evidence: RECORD.get(rule.name),
         }
+    }
+
+    fn all() -> Vec<Entry> {
+        let of_passes = PASS_RULES.iter().flat_map(|&(topic, rules)| {
+            rules.iter().map(move |&(name, summary)| Entry {
+                name,
+                topic,
+                summary,
+                declaration: None,
+                flags: Vec::new(),
+                effect: None,
+                evidence: None,
+            })
+        });
+        RULES.iter().map(Entry::new).chain(of_passes).collect()
     }
 
     fn label(&self) -> &'static str {
@@ -70,7 +93,10 @@ impl Entry {
     /// The same words serve as text and as Markdown.
     fn explain(&self, out: &mut String) -> fmt::Result {
         writeln!(out, "{}\n", self.summary)?;
-        self.declaration.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+        let Some(declaration) = self.declaration else {
+            return writeln!(out, "It is part of the pass `{}`, and has no pattern.", self.topic);
+        };
+        declaration.lines().try_for_each(|line| writeln!(out, "    {line}"))?;
         let Some(evidence) = self.evidence else {
             return writeln!(out, "\nEvidence: no label, only tests.");
         };
@@ -92,10 +118,11 @@ impl Entry {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let entries: Vec<Entry> = match &arguments.name {
-        Some(name) => vec![Entry::new(rule_named(name).ok_or_else(|| unknown(name))?)],
-        None => RULES.iter().map(Entry::new).collect(),
-    };
+    let mut entries = Entry::all();
+    if let Some(name) = &arguments.name {
+        let name = known_name(name).map_err(|cause| Error::new("rules", cause))?;
+        entries.retain(|entry| entry.name == name);
+    }
     let mut text = String::new();
     match (if arguments.json { Format::Json } else { arguments.format }, arguments.name) {
         (Format::Json, None) => writeln!(text, "{:#}", serde_json::json!(entries)),
@@ -105,16 +132,17 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         (_, Some(_)) => entries[0].explain(&mut text),
     }
     .expect("a string takes any text");
-    files::replace(Path::new("-"), |out| out.write_all(text.as_bytes()))?;
+    files::print(text)?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn unknown(name: &str) -> Error {
-    let nearest = RULES
-        .iter()
-        .min_by_key(|rule| strsim::levenshtein(rule.name, name))
-        .expect("there are rules");
-    Error::new(name, format!("there is no such rule; the nearest is `{}`", nearest.name))
+pub fn known_name(name: &str) -> Result<&'static str, String> {
+    let start: String = name.chars().take(64).collect();
+    let nearest = rule_names().min_by_key(|known| strsim::levenshtein(known, &start));
+    match nearest.expect("there are rules") {
+        nearest if nearest == name => Ok(nearest),
+        nearest => Err(format!("there is no rule `{start}`; the nearest is `{nearest}`")),
+    }
 }
 
 fn list(entries: &[Entry], out: &mut String) -> fmt::Result {
@@ -125,6 +153,7 @@ fn list(entries: &[Entry], out: &mut String) -> fmt::Result {
 }
 
 fn page(entries: &[Entry], out: &mut String) -> fmt::Result {
+    let (entries, of_passes) = entries.split_at(RULES.len());
     let count = |label| entries.iter().filter(|entry| entry.label() == label).count();
     writeln!(out, "# Rules\n\n`binade rules --format markdown` writes this page.")?;
     writeln!(
@@ -146,5 +175,12 @@ fn page(entries: &[Entry], out: &mut String) -> fmt::Result {
             entry.explain(out)?;
         }
     }
-    Ok(())
+    writeln!(
+        out,
+        "\n## Rules of single passes\n\nThese have no pattern, and are not counted above.\n"
+    )?;
+    writeln!(out, "| Rule | Pass | What it does |\n|---|---|---|")?;
+    of_passes.iter().try_for_each(|Entry { name, topic, summary, .. }| {
+        writeln!(out, "| `{name}` | `{topic}` | {summary} |")
+    })
 }

@@ -1,9 +1,17 @@
-//! The options that every command which optimizes has.
+//! The options that every command which optimizes has, and the project's settings behind them.
+
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use crate::Options;
-use crate::passes::Pipeline;
+use super::settings::{self, Restrictions, Settings};
+use super::sources::Sources;
+use crate::float::FastMath;
+use crate::passes::strict::Scope;
+use crate::passes::{Findings, Pipeline};
+use crate::{Error, Module, Options};
+
+pub const CONFIG_VARIABLE: &str = "BINADE_CONFIG";
 
 #[derive(Args)]
 pub struct Tuning {
@@ -16,22 +24,78 @@ pub struct Tuning {
     /// Leave fast-math flags on NaN tests, compensated sums and the like
     #[arg(long)]
     no_guard: bool,
+    /// The project's settings [default: the nearest binade.toml above the input, or above here]
+    #[arg(long, value_name = "FILE", env = CONFIG_VARIABLE)]
+    config: Option<PathBuf>,
+    /// Read no binade.toml
+    #[arg(long)]
+    no_config: bool,
+}
+
+/// How one input is to be optimized.
+pub struct Project {
+    pub options: Options,
+    pub settings: Option<Settings>,
+    /// What a bisection wants strict besides.
+    pub scopes: Vec<(Scope, FastMath)>,
+    /// Whether the input is compiled several times, each with a part of its code.
+    pub is_offloading: bool,
 }
 
 impl Tuning {
-    pub fn options(&self) -> Options {
-        Options {
+    /// For `input`, which is named relative to `directory`.
+    pub fn project(&self, input: Option<&Path>, directory: &Path) -> Result<Project, Error> {
+        let path = || self.config.clone().or_else(|| settings::find(input, directory));
+        let path = if self.no_config { None } else { path() };
+        let settings = path.map(|path| Settings::read(&path)).transpose()?;
+        let options = Options {
             pipeline: self.passes.clone(),
-            max_ulp: self.max_ulp,
+            max_ulp: self.max_ulp.or(settings.as_ref().and_then(|settings| settings.max_ulp)),
             no_guard: self.no_guard,
+            disabled_rules: settings.iter().flat_map(|it| it.disabled_rules.clone()).collect(),
             ..Options::default()
-        }
+        };
+        Ok(Project { options, settings, scopes: Vec::new(), is_offloading: false })
     }
 }
 
-pub fn ulp_bound(text: &str) -> Result<f32, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|bound: &f32| bound.is_finite() && *bound > 0.0)
-        .ok_or("expected a number above 0")
+impl Project {
+    pub fn needs_lines(&self) -> bool {
+        self.options.list_sites || self.settings.as_ref().is_some_and(Settings::needs_lines)
+    }
+
+    /// For IR whose compiler is unknown. That most likely ran where the settings are.
+    pub fn sources_of_ir(&self) -> Sources {
+        let folder = self.settings.as_ref().and_then(|settings| settings.path().parent());
+        Sources {
+            directories: folder.map(Path::to_owned).into_iter().collect(),
+            ..Sources::default()
+        }
+    }
+
+    /// Also gives the warnings about stale entries.
+    pub fn optimize(
+        &self,
+        module: &mut Module,
+        sources: &Sources,
+    ) -> Result<(Findings, Vec<String>), Error> {
+        if self.settings.is_none() && !self.options.list_sites {
+            return Ok((module.run(&self.options)?, Vec::new()));
+        }
+        let mut restrictions = Restrictions::new(module.ir(), sources, self.scopes.clone());
+        self.settings.iter().for_each(|settings| restrictions.add(settings));
+        let findings = module
+            .run(&Options { strictness: restrictions.strictness(), ..self.options.clone() })?;
+        let warnings =
+            restrictions.warnings((!self.is_offloading).then_some(&findings.used_scopes));
+        Ok((findings, warnings))
+    }
+}
+
+fn ulp_bound(text: &str) -> Result<f32, &'static str> {
+    check_ulp(text.parse().unwrap_or(f32::NAN))
+}
+
+pub fn check_ulp(bound: f32) -> Result<f32, &'static str> {
+    if bound.is_finite() && bound > 0.0 { Ok(bound) } else { Err("expected a number above 0") }
 }

@@ -2,7 +2,7 @@ use std::fmt;
 
 bitflags::bitflags! {
     /// The fast-math flags of one instruction.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
     pub struct FastMath: u8 {
         const REASSOC = 1;
         const NNAN = 1 << 1;

@@ -271,6 +271,15 @@ impl Function<'_> {
         self.erase(old);
     }
 
+    /// Takes back the instructions made since [`Function::value_count`] was `mark`.
+    pub fn erase_since(&mut self, mark: usize) {
+        for made in self.values_since(mark).rev() {
+            if self.block_of(made).is_some() {
+                self.erase(made);
+            }
+        }
+    }
+
     /// Removes an instruction for good. Its users, if it has any, must go too.
     pub fn erase(&mut self, instruction: Value) {
         self.detach(instruction);

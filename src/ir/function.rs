@@ -239,6 +239,12 @@ impl<'m> Function<'m> {
             .filter_map(|pair| Some((pair[0], self.as_block(pair[1])?)))
     }
 
+    /// Whether an instruction's result or one of its operands is floating-point.
+    pub fn involves_floats(&self, instruction: Value) -> bool {
+        let operands = self.operands(instruction).iter();
+        operands.chain([&instruction]).any(|&value| self.ty(value).is_floating())
+    }
+
     /// Whether this instruction may carry fast-math flags, in the module's dialect.
     pub fn takes_fast_math(&self, op: Op, mut ty: Type) -> bool {
         match op {
@@ -496,6 +502,11 @@ impl<'m> Function<'m> {
     /// An instruction's `!dbg` node.
     pub fn location(&self, instruction: Value) -> Option<&'m str> {
         self.attachments(instruction).get("dbg")
+    }
+
+    /// The error that each of these instructions allows.
+    pub fn common_accuracy(&self, instructions: impl Iterator<Item = Value>) -> Option<f32> {
+        instructions.map(|at| self.accuracy(at)).reduce(|a, b| Some(a?.min(b?))).flatten()
     }
 
     /// The error in ULP that an instruction's `!fpmath` allows.

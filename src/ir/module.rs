@@ -39,6 +39,8 @@ pub struct Module<'m> {
     /// Numbered nodes, in order of number.
     pub metadata: Vec<(u32, &'m str)>,
     pub named_metadata: FxHashMap<&'m str, &'m str>,
+    /// What `source_filename` says, with its quotes.
+    pub source_name: &'m str,
     pub triple: &'m str,
     pub layout: DataLayout,
     /// The major version of the LLVM whose dialect new text is written in.
@@ -66,6 +68,7 @@ impl<'m> Module<'m> {
             attribute_groups: FxHashMap::default(),
             metadata: Vec::new(),
             named_metadata: FxHashMap::default(),
+            source_name: "",
             triple: "",
             layout: DataLayout::parse(""),
             version: 0,

@@ -38,7 +38,10 @@ impl<'a> Context<'a> {
         kind: RemarkKind,
         rule: &'static str,
     ) -> Option<&mut Remark> {
-        if !self.options.collect_remarks && kind != RemarkKind::Skipped {
+        debug_assert!(super::rule_names().any(|name| name == rule), "`{rule}` is in no catalog");
+        if !self.options.collect_remarks && kind != RemarkKind::Skipped
+            || !self.options.allows(rule)
+        {
             return None;
         }
         if kind == RemarkKind::Missed && !self.missed.insert((at, rule)) {

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::table::{Pass, Run};
-use super::{Context, Options, Pipeline};
+use super::table::{Pass, Run, STRICT};
+use super::{Context, Options, Pipeline, strict};
 use crate::ir::syntax::quote;
 use crate::ir::{DataLayout, Function, GlobalId, Module, Op, verify};
 use crate::library::{Environment, Library};
@@ -19,6 +19,19 @@ pub struct Findings {
     pub printed: String,
     /// Whether `inline-math` asked LLVM to interleave a loop.
     pub has_interleaved_loops: bool,
+    pub sites: Vec<strict::Site>,
+    /// The strict scopes that hold some floating-point code, by index.
+    pub used_scopes: Vec<usize>,
+}
+
+impl Findings {
+    fn append(&mut self, later: Findings) {
+        self.remarks.extend(later.remarks);
+        self.printed.push_str(&later.printed);
+        self.has_interleaved_loops |= later.has_interleaved_loops;
+        self.sites.extend(later.sites);
+        self.used_scopes.extend(later.used_scopes);
+    }
 }
 
 /// A module while a pipeline runs over it.
@@ -38,11 +51,16 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
         module.layout = DataLayout::parse(triple.default_layout());
     }
     let pipeline = options.pipeline.clone().unwrap_or_else(|| Pipeline::default_for(triple));
-    let passes: Vec<_> =
+    let mut passes: Vec<_> =
         pipeline.0.into_iter().filter(|pass| !matches!(pass.run, Run::Verify)).collect();
     let mut session = Session { module, options, findings: Findings::default(), pass: "verify" };
     session.prepare(!passes.is_empty())?;
 
+    if !options.strictness.is_empty() || options.list_sites {
+        // These two use no flag, and bring `std::pow` and its kin to the line that calls them.
+        let preparing = passes.iter().take_while(|pass| matches!(pass.name, "mem2reg" | "inline"));
+        passes.insert(preparing.count(), &STRICT);
+    }
     let is_function_pass = |pass: &Pass| matches!(pass.run, Run::Function(_));
     let mut is_verified = false;
     for group in
@@ -97,9 +115,7 @@ impl Session<'_, '_> {
             let (result, findings, edit) = outcome?;
             results.push(result);
             edits.extend(edit);
-            self.findings.remarks.extend(findings.remarks);
-            self.findings.printed.push_str(&findings.printed);
-            self.findings.has_interleaved_loops |= findings.has_interleaved_loops;
+            self.findings.append(findings);
         }
         text::store(self.module, edits)?;
         Ok(results)

@@ -24,7 +24,17 @@ pub fn run(function: &mut Function, context: &mut Context) {
             continue;
         }
         let is_ordered = combiner.rounds() && !flags.contains(FastMath::REASSOC);
-        report(function, context, call, combiner, is_ordered);
+        let rule = if is_ordered { "reduce-in-order" } else { "reduce-tree" };
+        if !context.options.allows(rule) {
+            continue;
+        }
+        if let Some(remark) = context.remark(function, call, RemarkKind::Applied, rule) {
+            let way = if is_ordered { "lane by lane" } else { "as a tree of shuffles" };
+            remark.message = format!("a reduction is done {way}");
+            if !is_ordered && combiner.rounds() {
+                (remark.flags, remark.effect) = (vec!["reassoc"], Effect::Rounding);
+            }
+        }
 
         let builder = &mut Builder::before(function, call);
         builder.defaults.fast_math = flags;
@@ -58,22 +68,4 @@ fn tree(builder: &mut Builder, combiner: Combiner, mut vector: Value) -> Value {
     }
     let first = builder.extract_element(vector, 0);
     odd_lanes.into_iter().fold(first, |so_far, odd| combiner.combine(builder, so_far, odd))
-}
-
-fn report(
-    function: &Function,
-    context: &mut Context,
-    call: Value,
-    combiner: Combiner,
-    is_ordered: bool,
-) {
-    if is_ordered {
-        context.applied(function, call, "reduce-in-order", "a reduction is done lane by lane");
-    } else if let Some(remark) = context.remark(function, call, RemarkKind::Applied, "reduce-tree")
-    {
-        remark.message = "a reduction is done as a tree of shuffles".into();
-        if combiner.rounds() {
-            (remark.flags, remark.effect) = (vec!["reassoc"], Effect::Rounding);
-        }
-    }
 }

@@ -1,6 +1,8 @@
 //! The passes, the table that names and orders them, and the driver that runs them.
 
 mod amdgpu;
+mod assumptions;
+mod catalog;
 mod clone;
 mod combine;
 mod context;
@@ -19,9 +21,11 @@ mod partial_inliner;
 mod print_cost;
 mod reductions;
 mod slp;
+pub mod strict;
 mod string_calls;
 mod table;
 
+pub use catalog::{PASS_RULES, rule_names};
 pub use context::Context;
 pub use driver::{Findings, Session, run};
 pub use fp_options::FpOptions;

@@ -1,3 +1,4 @@
+use super::strict::Strictness;
 use super::{FpOptions, Pipeline, PipelineError};
 
 /// What to run, and what it may assume.
@@ -26,6 +27,10 @@ pub struct Options {
     /// Makes `guard` report idioms that no flag threatens too, with the flags that it would refuse
     /// as what they lack.
     pub(crate) list_idioms: bool,
+    pub(crate) strictness: Strictness,
+    /// Whether to list the lines that have flags, for a bisection.
+    pub(crate) list_sites: bool,
+    pub(crate) disabled_rules: Vec<&'static str>,
     pub(crate) slp_threshold: i32,
     pub(crate) skip_partial_inlining_cost_analysis: bool,
 }
@@ -41,5 +46,9 @@ impl Options {
     pub fn with_remarks(mut self) -> Options {
         self.collect_remarks = true;
         self
+    }
+
+    pub(crate) fn allows(&self, rule: &str) -> bool {
+        !self.disabled_rules.contains(&rule)
     }
 }

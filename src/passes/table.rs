@@ -54,6 +54,9 @@ static PASSES: &[Pass] = &[
     Pass { name: "verify", run: Run::Verify },
 ];
 
+/// Not in the table, since it runs whatever the passes.
+pub static STRICT: Pass = module("strict", strict::run);
+
 type Targets = fn(Triple) -> bool;
 const ALL: Targets = |_| true;
 const AMDGPU: Targets = |triple| triple.arch == Arch::AmdGpu;

@@ -1,9 +1,11 @@
 //! What the optimizer did or declined to do, and why, as data.
 
 mod location;
+mod symbol;
 
 pub use location::Location;
 use serde::Serialize;
+pub use symbol::{demangle, spellings};
 
 /// One decision of the optimizer. It serializes to the objects that `--remarks` writes.
 #[derive(Clone, Debug, PartialEq, Serialize)]

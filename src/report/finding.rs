@@ -6,7 +6,7 @@ use std::iter::successors;
 use serde::Serialize;
 
 use super::advice::Advice;
-use crate::remark::{Effect, Location, Remark, RemarkKind};
+use crate::remark::{Effect, Location, Remark, RemarkKind, demangle};
 
 /// What only the file system knows.
 pub trait Files {
@@ -98,14 +98,6 @@ impl Findings {
     pub(super) fn into_sorted(self) -> (Vec<Finding>, usize) {
         (self.shown.into_values().collect(), self.hidden.len())
     }
-}
-
-fn demangle(symbol: &str) -> String {
-    // Rust's older symbols are also valid C++ ones, but end in a hash.
-    let rust = rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
-    let cpp = || cpp_demangle::Symbol::new(symbol).ok()?.demangle().ok();
-    let may_be_mangled = symbol.starts_with('_');
-    rust.or_else(cpp).filter(|_| may_be_mangled).unwrap_or_else(|| symbol.to_owned())
 }
 
 impl Finding {

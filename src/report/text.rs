@@ -4,6 +4,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::finding::{Finding, Place};
 use super::{Report, SCOPE};
+use crate::error::printable;
 use crate::remark::RemarkKind;
 
 impl Report {
@@ -33,15 +34,14 @@ impl Report {
             group = match self.snippet(finding, places) {
                 Some(snippet) => group.element(snippet),
                 None => group.elements(places.iter().map(|place| {
-                    Origin::path(&place.file)
+                    Origin::path(printable(&place.file))
                         .line(place.line as usize)
                         .char_column(place.column as usize)
                 })),
             };
         }
         group.elements(finding.notes().into_iter().map(|(label, note)| {
-            // Symbols can hold anything, and a terminal would obey it.
-            let note = note.replace(char::is_control, "\u{fffd}");
+            let note = printable(&note);
             if label == "help" { Level::HELP } else { Level::NOTE }.message(note)
         }))
     }
@@ -63,6 +63,11 @@ impl Report {
             kind.span(token.start - start..token.end - start)
         });
         let snippet = Snippet::source(&source.text[start..source.line(last.line)?.end]);
-        Some(snippet.path(&first.file).line_start(first.line as usize).annotations(annotations))
+        Some(
+            snippet
+                .path(printable(&first.file))
+                .line_start(first.line as usize)
+                .annotations(annotations),
+        )
     }
 }

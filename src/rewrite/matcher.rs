@@ -20,6 +20,7 @@ pub struct Rewriter<'r, 'm> {
     pub analysis: &'r Analysis<'r>,
     /// `instsimplify` only finds values that exist already, or constants.
     pub may_create: bool,
+    pub disabled_rules: &'r [&'static str],
 }
 
 /// What an instruction is to be replaced with, and why.
@@ -182,6 +183,7 @@ impl Rewriter<'_, '_> {
             found.swaps = 0;
             loop {
                 if self.matches_form(form, root, &mut found)
+                    && !self.disabled_rules.contains(&rule.name)
                     && let Some(attempt) = self.weigh(rule, form, &found, wants_misses)
                     && let Some(plan) = self.plan(rule, form, &found)
                     && let Some(result) = visit(self, rule, &found, &plan, attempt)

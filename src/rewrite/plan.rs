@@ -305,12 +305,8 @@ impl<'m> Rewriter<'_, 'm> {
             found.permissions(self.function),
             self.style(found, plan),
         );
-        let accuracies = found
-            .nodes
-            .iter()
-            .filter(|node| rounds(node.head))
-            .map(|node| self.function.accuracy(node.value));
-        let accuracy = accuracies.reduce(|a, b| Some(a?.min(b?))).flatten();
+        let rounding = found.nodes.iter().filter(|node| rounds(node.head)).map(|node| node.value);
+        let accuracy = self.function.common_accuracy(rounding);
         let mut builder = Builder::before(self.function, found.root());
         // The error that one instruction may make cannot be given to each of several.
         builder.defaults.accuracy =

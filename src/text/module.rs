@@ -43,7 +43,11 @@ pub fn read_module<'m>(arena: &'m Arena, source: &'m str) -> Result<Module<'m>> 
                 let piece = own_piece(&mut module);
                 module.use_order_pieces.push(piece);
             }
-            Kind::Other => {}
+            Kind::Other => {
+                if let Some(rest) = entity.text.strip_prefix("source_filename") {
+                    module.source_name = tokens(rest).last().map_or("", |(_, name)| name);
+                }
+            }
         }
         Ok(())
     })?;

@@ -2,9 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Output, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::{fmt, io};
 
 use super::Scratch;
@@ -44,6 +45,11 @@ impl Job {
 
     pub fn program(&self) -> &Path {
         Path::new(&self.words[0])
+    }
+
+    /// Empty for the current one.
+    pub fn directory(&self) -> &Path {
+        self.directory.as_deref().unwrap_or(Path::new(""))
     }
 
     pub fn arguments(&self) -> &[OsString] {
@@ -111,6 +117,14 @@ impl Job {
         })
     }
 
+    /// Starts it, to wait for its standard input.
+    pub fn start(self, scratch: &Path) -> Result<Waiting, Error> {
+        let child = self.launch(scratch, |command| {
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
+        })?;
+        Ok(Waiting { job: self, child: Some(child) })
+    }
+
     /// Like clang, moves arguments that are too long for the system into a response file.
     fn launch<T>(
         &self,
@@ -122,7 +136,7 @@ impl Job {
                 return Err(error);
             }
             let (kept, moved) = self.words.split_at(if self.is_clang() { 2 } else { 1 });
-            let file = scratch.join("arguments.rsp");
+            let file = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path().keep()?;
             fs::write(&file, moved.iter().flat_map(|word| quoted(word)).collect::<Vec<_>>())?;
             let reference = [OsStr::new("@"), file.as_os_str()].into_iter().collect();
             start(&mut self.with_words([kept, &[reference]].concat()).command())
@@ -142,6 +156,33 @@ impl Job {
         if let Some(file) = self.output().map(Path::new).filter(|file| file.is_file()) {
             // The job's own failure is what the user needs to hear of.
             let _ = fs::remove_file(file);
+        }
+    }
+}
+
+/// A job that has been started. It is killed unless it gets its input.
+pub struct Waiting {
+    pub job: Job,
+    child: Option<Child>,
+}
+
+impl Waiting {
+    /// clang reads all its input before it writes anything.
+    pub fn feed(mut self, input: &[u8]) -> Result<Output, Error> {
+        let mut child = self.child.take().expect("it is fed once");
+        if let Some(mut pipe) = child.stdin.take() {
+            // If it has ended early, its own message says why.
+            let _ = pipe.write_all(input);
+        }
+        child.wait_with_output().map_err(|error| self.job.cannot_run(&error))
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.child {
+            // This fails only if it has ended by itself.
+            let _ = child.kill().and_then(|()| child.wait());
         }
     }
 }

@@ -1,26 +1,30 @@
 //! `binade cc`: runs the jobs that clang would, with binade in the middle of each that compiles.
 
+mod compile;
 mod job;
 mod plan;
 mod scratch;
 mod split;
 
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
-use std::process::{ExitCode, ExitStatus, Output};
+use std::process::{ExitCode, ExitStatus};
 
 use clap::Args;
 
+use self::compile::{Compilation, show};
 pub use self::job::Job;
 pub use self::plan::Plan;
 pub use self::scratch::Scratch;
 pub use self::split::Split;
+use super::settings::Settings;
+use super::tell;
+use super::trial::{Exchange, Record, Trial};
 use super::tuning::Tuning;
-use super::{in_parallel, tell};
-use crate::passes::Findings;
-use crate::{Error, Options};
+use crate::Error;
+use crate::passes::strict::Site;
 
 const EXAMPLES: &str = "\
 A link to binade that is named binade-COMPILER, such as binade-clang++-22, is `binade cc COMPILER`.
@@ -53,22 +57,33 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let driver = Job::new(arguments.command);
     let scratch = Scratch::new()?;
     let plan = Plan::of(&driver, scratch.path())?;
-    if !plan.jobs.iter().any(|job| Split::of(job, plan.version).is_some()) {
+    let bisection = Exchange::inherited();
+    let is_ours = |job: &Job| {
+        Split::of(job, plan.version).is_some()
+            || bisection.is_some() && job.words.iter().any(flushes_subnormals)
+    };
+    if !plan.jobs.iter().any(is_ours) {
         drop(scratch);
         return Err(driver.cannot_run(&driver.command().exec()));
     }
-    let mut build =
-        Build { plan: &plan, options: arguments.tuning.options(), scratch, input: None };
     plan::write_database_entry(&driver)?;
-    build.run()
+    let trial = bisection.as_ref().map(Exchange::trial).transpose()?.unwrap_or_default();
+    Build { plan: &plan, tuning: arguments.tuning, scratch, input: None, bisection, trial }.run()
+}
+
+/// Whether a word of a link is the start-up code that `-ffast-math` adds.
+fn flushes_subnormals(word: &OsString) -> bool {
+    Path::new(word).ends_with("crtfastmath.o")
 }
 
 struct Build<'p> {
     plan: &'p Plan,
-    options: Options,
+    tuning: Tuning,
     scratch: Scratch,
     /// Standard input, once a job has asked for it. That job may have to run again.
     input: Option<tempfile::NamedTempFile>,
+    bisection: Option<Exchange>,
+    trial: Trial,
 }
 
 impl Build<'_> {
@@ -115,47 +130,42 @@ impl Build<'_> {
     fn run_job(&mut self, job: &Job) -> Result<ExitStatus, Error> {
         let folder = self.scratch.path().to_owned();
         job.prepare_output_in(&folder)?;
-        let Some(split) = Split::of(job, self.plan.version) else { return job.run(&folder) };
+        let Some(split) = Split::of(job, self.plan.version) else {
+            let mut job = job.clone();
+            if job.words.iter().any(flushes_subnormals) {
+                self.record(None, Vec::new(), None)?;
+                job.words.retain(|word| !(self.trial.keeps_subnormals && flushes_subnormals(word)));
+            }
+            return job.run(&folder);
+        };
+        let mut project = split.project(&self.tuning)?;
+        project.options.list_sites = self.bisection.is_some();
+        project.scopes.clone_from(&self.trial.scopes);
         let input = self.input_of(job)?;
-        let ir = folder.join("module.ll");
-        let front = split.front_end(&ir).capture(&folder, input.as_deref())?;
-        if !front.status.success() {
-            return Ok(replay(&front));
-        }
-        let findings = self.optimize(&split, &ir).inspect_err(|_| show(&front.stderr))?;
-
-        let back_end = split.back_end(&findings);
-        let mut back = back_end.capture(&folder, Some(&ir))?;
-        let has_failed = back.status.code().is_some_and(|code| code != 0);
-        if has_failed || memchr::memmem::find(&back.stderr, b"warning: ").is_some() {
-            // Only a whole compilation can point into the source, as for bad inline assembly.
-            let whole =
-                job.with_output(&folder.join("unused")).capture(&folder, input.as_deref())?;
-            if !whole.status.success() {
-                return Ok(replay(&whole));
-            }
-            // That has replaced side files, such as split debug information.
-            back = back_end.capture(&folder, Some(&ir))?;
-            if !back.status.success() {
-                return Ok(replay(&back));
-            }
-            if whole.stderr != front.stderr {
-                return Ok(replay(&Output { stderr: whole.stderr, ..back }));
-            }
-        }
-        replay(&front);
-        Ok(replay(&back))
+        let (input, bisection) = (input.as_deref(), self.bisection.as_ref());
+        let compilation =
+            Compilation { job, split, project: &project, scratch: &folder, input, bisection };
+        let record = |sites| self.record(job.source(), sites, project.settings.as_ref());
+        compilation.run(record)
     }
 
-    /// Rewrites the file `ir` in place.
-    fn optimize(&self, split: &Split, ir: &Path) -> Result<Findings, Error> {
-        let options = split.options(&self.options);
-        in_parallel(None, || {
-            let mut module = split.read(ir)?;
-            let findings = module.run(&options)?;
-            findings.printed.lines().for_each(tell);
-            let written = std::fs::File::create(ir).and_then(|file| module.write(file));
-            written.map(|()| findings).map_err(|error| Scratch::error(&error))
+    /// Tells a bisection of a job before it writes anything, as it may be interrupted.
+    fn record(
+        &self,
+        source: Option<&OsStr>,
+        mut sites: Vec<Site>,
+        settings: Option<&Settings>,
+    ) -> Result<(), Error> {
+        let Some(bisection) = &self.bisection else { return Ok(()) };
+        let absolute = |file: &OsStr| std::path::absolute(file).unwrap_or_else(|_| file.into());
+        let outputs = self.plan.jobs.iter().filter_map(Job::output).map(absolute);
+        sites.sort_unstable();
+        sites.dedup();
+        bisection.record(&Record {
+            source: source.map(absolute),
+            outputs: outputs.filter(|file| !file.starts_with(self.scratch.path())).collect(),
+            sites,
+            settings: settings.map(|settings| settings.path().to_owned()),
         })
     }
 
@@ -172,16 +182,4 @@ impl Build<'_> {
         }
         Ok(self.input.as_ref().map(|file| file.path().to_owned()))
     }
-}
-
-/// Passes on what a job wrote.
-fn replay(output: &Output) -> ExitStatus {
-    show(&output.stderr);
-    let written = io::stdout().write_all(&output.stdout).and_then(|()| io::stdout().flush());
-    if written.is_ok() { output.status } else { ExitStatus::from_raw(1 << 8) }
-}
-
-fn show(diagnostics: &[u8]) {
-    // If standard error is closed, there is nobody left to tell.
-    let _ = io::stderr().write_all(diagnostics);
 }

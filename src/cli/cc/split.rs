@@ -6,8 +6,10 @@ use std::path::Path;
 
 use super::Job;
 use crate::cli::files;
+use crate::cli::sources::Sources;
+use crate::cli::tuning::{Project, Tuning};
 use crate::passes::Findings;
-use crate::{Error, Module, Options};
+use crate::{Error, Module};
 
 /// Options, each with the number of words that follow it. One that ends in `=` is a prefix.
 type Table = &'static [(&'static str, usize)];
@@ -117,8 +119,20 @@ impl<'j> Split<'j> {
     }
 
     /// Writes text IR to `ir`.
-    pub fn front_end(&self, ir: &Path) -> Job {
-        self.front_end_without(&[], ir)
+    pub fn front_end(&self, ir: &Path, project: &Project) -> Job {
+        let mut job = self.front_end_without(&[], ir);
+        if project.needs_lines() {
+            // Asking for remarks, though of no pass, gives lines to the IR and none to the object.
+            job.words.push("-Rpass=^$".into());
+        }
+        if let Some(settings) =
+            project.settings.as_ref().filter(|_| self.job.has("-dependency-file"))
+        {
+            job.words.push(
+                [OsStr::new("-fdepfile-entry="), settings.path().as_os_str()].into_iter().collect(),
+            );
+        }
+        job
     }
 
     /// As [`Split::front_end`], but with source lines in the IR, and leaving the build alone.
@@ -160,13 +174,17 @@ impl<'j> Split<'j> {
         self.job.with_words(words)
     }
 
-    /// `general`, and what this job adds to it.
-    pub fn options(&self, general: &Options) -> Options {
+    /// The settings for this job's source, and what the job adds to them.
+    pub fn project(&self, tuning: &Tuning) -> Result<Project, Error> {
+        let mut project = tuning.project(Some(Path::new(self.source)), self.job.directory())?;
+        project.is_offloading =
+            self.job.has("-aux-triple") || self.job.has("-fopenmp-is-target-device");
         // IR that has not met its device library cannot run until it has.
         let is_unlinked_ir = (self.job.has("-emit-llvm") || self.job.has("-emit-llvm-bc"))
             && !LIBRARIES.iter().any(|(option, _)| self.job.has(option));
         let prelink = self.links_late || is_unlinked_ir || self.has_llvm_option("amdgpu-prelink");
-        Options { prelink: self.is_amdgpu() && prelink, ..general.clone() }
+        project.options.prelink = self.is_amdgpu() && prelink;
+        Ok(project)
     }
 
     /// The module that the front end wrote to `ir`.
@@ -174,9 +192,20 @@ impl<'j> Split<'j> {
         Module::read(&format!("IR of {}", self.source.display()), files::read(ir)?)
     }
 
-    pub fn system_folders(&self) -> impl Iterator<Item = &'j Path> {
-        let job = self.job;
-        SYSTEM_INCLUDES.iter().flat_map(move |option| job.values(option)).map(Path::new)
+    pub fn sources(&self) -> Sources {
+        let (job, directory) = (self.job, self.job.directory());
+        let folders = SYSTEM_INCLUDES.iter().flat_map(|option| job.values(option));
+        let real = folders.filter_map(|folder| directory.join(folder).canonicalize().ok());
+        let prefix_map = |word: &OsString| {
+            let (old, new) = word.to_str()?.strip_prefix("-fdebug-prefix-map=")?.split_once('=')?;
+            Some((old.into(), new.into()))
+        };
+        Sources {
+            directories: vec![directory.to_owned()],
+            prefix_maps: job.arguments().iter().rev().filter_map(prefix_map).collect(),
+            system_folders: Some(real.collect()),
+            ..Sources::default()
+        }
     }
 }
 

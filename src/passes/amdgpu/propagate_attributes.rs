@@ -15,7 +15,7 @@ const RULE: &str = "amdgpu-kernel-attributes";
 
 fn read_graph(session: &mut Session) -> Result<Option<CallGraph>, ReadError> {
     let is_amdgpu = Triple::parse(session.module.triple).arch == Arch::AmdGpu;
-    is_amdgpu.then(|| CallGraph::read(session)).transpose()
+    (is_amdgpu && session.options.allows(RULE)).then(|| CallGraph::read(session)).transpose()
 }
 
 fn own_id(function: &Function) -> GlobalId {

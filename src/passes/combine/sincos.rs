@@ -7,11 +7,14 @@ use crate::ir::{Builder, Dominators, Function, Op, Place, Type, Value};
 use crate::library::{Identity, MathCall, Spelling, Style};
 use crate::passes::Context;
 
+const RULE: &str = "merge-sincos";
+
 type Member = (Value, MathCall);
 
 /// Merges the calls of the device library, or else those of a CPU.
 pub fn merge_sincos(function: &mut Function, context: &mut Context, on_device: bool) {
-    if !on_device && (context.triple().is_gpu() || function.module.version < 20) {
+    let is_available = on_device || !context.triple().is_gpu() && function.module.version >= 20;
+    if !is_available || !context.options.allows(RULE) {
         return;
     }
     let mut groups: BTreeMap<(Value, bool), Vec<Member>> = BTreeMap::new();
@@ -85,8 +88,7 @@ fn merge(
     builder.defaults.location = location;
     builder.defaults.fast_math =
         calls.clone().map(|at| builder.fast_math(at)).fold(FastMath::all(), FastMath::intersection);
-    builder.defaults.accuracy =
-        calls.clone().map(|at| builder.accuracy(at)).reduce(|a, b| Some(a?.min(b?))).flatten();
+    builder.defaults.accuracy = builder.common_accuracy(calls.clone());
     let (sine, cosine) = match pointer {
         None => {
             let both = builder.intrinsic("sincos", &[ty], pair, &[x]);
@@ -104,7 +106,7 @@ fn merge(
             crate::remark::Location::of(function, at).filter(|_| context.options.collect_remarks)
         })
         .collect();
-    if let Some(remark) = context.rewrote(function, first, "merge-sincos", FastMath::empty()) {
+    if let Some(remark) = context.rewrote(function, first, RULE, FastMath::empty()) {
         remark.related = related;
     }
     for &(at, call) in members {

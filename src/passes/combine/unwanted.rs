@@ -8,9 +8,12 @@ use crate::float::{Class, FastMath, MathFn, Shape};
 use crate::ir::{Op, Value};
 use crate::rewrite::{Rewrite, Rewriter};
 
+const RULE: &str = "unwanted-class";
 const MAX_DEPTH: u32 = 4;
 
 pub fn simplify_operands(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
+    // It changes operands in place, which could not be taken back.
+    (!rewriter.disabled_rules.contains(&RULE)).then_some(())?;
     let flags = rewriter.function.fast_math(at) & (FastMath::NNAN | FastMath::NINF);
     for index in 0..rewriter.function.operands(at).len() {
         let (function, operand) = (&*rewriter.function, rewriter.function.operand(at, index));
@@ -28,7 +31,7 @@ pub fn simplify_operands(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> 
             _ => continue,
         };
         if !unwanted.is_empty() && simplify_use(rewriter, at, index, !unwanted, 0) {
-            return Some(Rewrite { rule: "unwanted-class", value: at, flags });
+            return Some(Rewrite { rule: RULE, value: at, flags });
         }
     }
     None

@@ -61,6 +61,7 @@ pub fn rewrite_until_done<'m>(
         function,
         analysis: &analysis,
         may_create: may_create && !context.environment.strict,
+        disabled_rules: &context.options.disabled_rules,
     };
     let starts = |rewriter: &Rewriter| -> Vec<Value> {
         rewriter.function.all_instructions().filter(|&value| is_start(rewriter, value)).collect()
@@ -95,6 +96,10 @@ pub fn rewrite_until_done<'m>(
         }
         match visit(rewriter, context, at) {
             Step::Kept => continue,
+            Step::Rewritten(rewrite) if !context.options.allows(rewrite.rule) => {
+                rewriter.function.erase_since(mark);
+                continue;
+            }
             Step::Rewritten(rewrite) => {
                 context.rewrote(rewriter.function, at, rewrite.rule, rewrite.flags);
                 revisit_users(rewriter.function, at, &mut work);

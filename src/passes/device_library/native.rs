@@ -8,8 +8,10 @@ use crate::library::{Identity, Style};
 use crate::passes::Context;
 use crate::remark::{Effect, RemarkKind};
 
+const RULE: &str = "use-native";
+
 pub fn use_native(function: &mut Function, context: &mut Context) {
-    if !context.options.use_native.is_empty() {
+    if !context.options.use_native.is_empty() && context.options.allows(RULE) {
         let instructions: Vec<_> = function.all_instructions().collect();
         for at in instructions {
             replace(function, context, at);
@@ -42,7 +44,7 @@ fn replace(function: &mut Function, context: &mut Context, at: Value) -> Option<
     (is_possible && (is_named(call.function) || parts.iter().all(|&math| is_named(math))))
         .then_some(())?;
 
-    if let Some(remark) = context.remark(function, at, RemarkKind::Applied, "use-native") {
+    if let Some(remark) = context.remark(function, at, RemarkKind::Applied, RULE) {
         remark.message = format!(
             "`{}` uses the GPU's native form, whose accuracy is not specified.",
             call.function.name()

@@ -3,13 +3,17 @@
 use crate::ir::{Attributes, Builder, Function, Header, Value};
 use crate::passes::Context;
 
+const RULE: &str = "sized-pipe";
+
 pub fn is_pipe_call(name: &str) -> bool {
     matches!(name, "__read_pipe_2" | "__read_pipe_4" | "__write_pipe_2" | "__write_pipe_4")
 }
 
 pub fn specialize(function: &mut Function, context: &mut Context, at: Value) -> Option<()> {
     let environment = context.environment;
-    let name = function.callee_name(at).filter(|name| is_pipe_call(name))?;
+    let name = function
+        .callee_name(at)
+        .filter(|name| is_pipe_call(name) && context.options.allows(RULE))?;
     environment
         .replaceable_callee(function, at)
         .filter(|_| environment.allows_builtin(function, name))?;
@@ -28,12 +32,7 @@ pub fn specialize(function: &mut Function, context: &mut Context, at: Value) -> 
     let callee = builder.declare(&sized, &header)?;
     let call = builder.call_global(callee, &passed);
     builder.call_mut(call)?.attributes = attributes;
-    context.applied(
-        function,
-        at,
-        "sized-pipe",
-        "The packet is moved by the function for its size.",
-    );
+    context.applied(function, at, RULE, "The packet is moved by the function for its size.");
     function.replace(at, call);
     Some(())
 }

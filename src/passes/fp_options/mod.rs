@@ -5,9 +5,9 @@ mod settings;
 
 pub use self::settings::FpOptions;
 use self::settings::{Contraction, Exceptions};
-use super::{Context, Session};
+use super::{Context, Session, assumptions};
 use crate::float::{FastMath, MathFn};
-use crate::ir::{Attribute, Attributes, Builder, Function, Memory, Module, Op, Type, Value};
+use crate::ir::{Attribute, Attributes, Function, Memory, Module, Op, Type, Value};
 use crate::library::Spelling;
 use crate::text::ReadError;
 
@@ -62,7 +62,7 @@ fn apply(function: &mut Function, context: &mut Context, options: &FpOptions) {
         } else if options.contraction == Contraction::Off
             && math.is_some_and(|math| math.function == MathFn::Fmuladd)
         {
-            unfuse(function, at);
+            assumptions::unfuse(function, at);
         }
     }
     if options.is_constrained() {
@@ -80,13 +80,7 @@ fn exclude_classes<'m>(
     if !ty.is_floating() || module.version < FIRST_WITH_NOFPCLASS {
         return false;
     }
-    let added = match (flags.contains(FastMath::NNAN), flags.contains(FastMath::NINF)) {
-        (true, true) => "nofpclass(nan inf)",
-        (true, false) => "nofpclass(nan)",
-        (false, true) => "nofpclass(inf)",
-        (false, false) => "",
-    };
-    let edited = attributes.edited(module, |old| old.name != "nofpclass", added);
+    let edited = assumptions::with_exclusions(module, *attributes, flags);
     std::mem::replace(attributes, edited) != edited
 }
 
@@ -107,15 +101,6 @@ fn edit_call(function: &mut Function, at: Value, flags: FastMath, ignores_errno:
     if let Some(old) = function.call_mut(at) {
         *old = call;
     }
-}
-
-fn unfuse(function: &mut Function, call: Value) {
-    let &[left, right, addend] = function.call_arguments(call) else { return };
-    let mut builder = Builder::before(function, call);
-    builder.defaults.fast_math = builder.fast_math(call);
-    let product = builder.binary(Op::FMul, left, right);
-    let sum = builder.binary(Op::FAdd, product, addend);
-    function.replace(call, sum);
 }
 
 fn function_attributes<'m>(

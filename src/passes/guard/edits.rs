@@ -2,18 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::float::{Class, FastMath};
-use crate::ir::{Attributes, Function, GlobalId, Module, Value};
-
-/// With these the code generator treats every instruction of a function as flagged.
-pub const FINITE_ATTRIBUTES: [&str; 2] = ["\"no-nans-fp-math\"", "\"no-infs-fp-math\""];
-pub const UNSAFE_ATTRIBUTE: &str = "\"unsafe-fp-math\"";
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Position {
-    Result,
-    Parameter(usize),
-}
+use super::FINITE;
+use crate::float::FastMath;
+use crate::ir::{Function, GlobalId, Value};
+use crate::passes::assumptions::{self, Position};
 
 #[derive(Default)]
 pub struct Edit {
@@ -35,53 +27,16 @@ impl Edits {
 
 impl Edit {
     pub fn apply(&self, function: &mut Function) {
-        let module = function.module;
+        let finite_if = |holds: bool| if holds { FINITE } else { FastMath::empty() };
+        let mut withdrawn = finite_if(self.meets_specials);
         for &(at, removed) in &self.flags {
             function.set_fast_math(at, function.fast_math(at) - removed);
+            withdrawn |= removed;
         }
         for &(at, position) in &self.calls {
-            let Some(mut call) = function.call(at).cloned() else { continue };
-            let attributes = match position {
-                Position::Result => &mut call.result_attributes,
-                Position::Parameter(index) => &mut call.argument_attributes[index],
-            };
-            if admit_specials(module, attributes)
-                && let Some(old) = function.call_mut(at)
-            {
-                *old = call;
-            }
+            assumptions::withdraw_from_call(function, at, |it| finite_if(it == position));
         }
-
-        let (mut header, mut is_changed) = (function.header().clone(), false);
-        for &position in &self.header {
-            let attributes = match position {
-                Position::Result => Some(&mut header.result_attributes),
-                Position::Parameter(index) => {
-                    header.parameters.get_mut(index).map(|parameter| &mut parameter.attributes)
-                }
-            };
-            is_changed |= attributes.is_some_and(|attributes| admit_specials(module, attributes));
-        }
-        let must_go = |name: &str| {
-            self.meets_specials && FINITE_ATTRIBUTES.contains(&name)
-                || (self.meets_specials || !self.flags.is_empty()) && name == UNSAFE_ATTRIBUTE
-        };
-        if header.attributes.iter(module).any(|attribute| must_go(attribute.name)) {
-            header.attributes = header.attributes.edited(module, |old| !must_go(old.name), "");
-            is_changed = true;
-        }
-        if is_changed {
-            *function.header_mut() = header;
-        }
+        assumptions::withdraw_from_header(function, |it| finite_if(self.header.contains(&it)));
+        assumptions::withdraw_from_function(function, withdrawn);
     }
-}
-
-/// Says whether that changed anything. What else a `nofpclass` ruled out may have been inferred
-/// from the same assumption, so all of it goes.
-fn admit_specials<'m>(module: &'m Module<'m>, attributes: &mut Attributes<'m>) -> bool {
-    let excludes = attributes.excluded_classes().intersects(Class::NAN | Class::INF);
-    if excludes {
-        *attributes = attributes.edited(module, |attribute| attribute.name != "nofpclass", "");
-    }
-    excludes
 }

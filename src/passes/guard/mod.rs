@@ -17,10 +17,10 @@ mod tracer;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::edits::{Edits, FINITE_ATTRIBUTES, UNSAFE_ATTRIBUTE};
+use self::edits::Edits;
 use self::program::{Program, Site};
-use super::{Context, Session};
-use crate::float::{Class, FastMath};
+use super::{Context, Options, Session, assumptions};
+use crate::float::FastMath;
 use crate::ir::syntax::unescape_lossy;
 use crate::ir::{Function, Module};
 use crate::remark::{Effect, Location, Remark, RemarkKind};
@@ -76,7 +76,7 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
     }
     let mut edits = Edits::default();
     let program = Program::read(session.module)?;
-    for idiom in find_idioms(&program, &mut edits) {
+    for idiom in find_idioms(&program, options, &mut edits) {
         let removed = idiom.rule.removes();
         for &(function, at) in &idiom.sites {
             let edit = edits.of(function);
@@ -107,13 +107,16 @@ fn may_be_relaxed(module: &Module) -> bool {
     code.any(|piece| finders.iter().any(|finder| finder.find(piece.as_bytes()).is_some()))
 }
 
-fn find_idioms(program: &Program, edits: &mut Edits) -> Vec<Idiom> {
+fn find_idioms(program: &Program, options: &Options, edits: &mut Edits) -> Vec<Idiom> {
     let marked = special::marked_variables(program.module);
     let search = |body| {
         let trace = tracer::trace(program, body);
         let mut uses = special::comparisons(program, &trace);
         uses.extend(special::in_instructions(body, &marked));
-        (cancellation::find(&trace), uses)
+        uses.retain(|found| options.allows(found.rule.into()));
+        let mut cancellations = cancellation::find(&trace);
+        cancellations.retain(|idiom| options.allows(idiom.rule.into()));
+        (cancellations, uses)
     };
     let (cancellations, uses): (Vec<_>, Vec<_>) =
         program.near_floats(OPERATOR_LEVELS).into_par_iter().map(search).unzip();
@@ -144,7 +147,7 @@ fn remark(program: &Program, idiom: &Idiom, always: bool) -> Option<Remark> {
     let flags_at = |&site: &Site| program.function(site).fast_math(site.1) & removes;
     let mut flags: FastMath = idiom.sites.iter().map(flags_at).collect();
     if flags.is_empty() {
-        flags = assumed_throughout(function) & removes;
+        flags = assumptions::of_function(function) & removes;
     }
     let location = Location::of(function, idiom.at.1);
     let located =
@@ -164,16 +167,4 @@ fn remark(program: &Program, idiom: &Idiom, always: bool) -> Option<Remark> {
         lacks: removes.keywords().filter(|_| always).collect(),
         effect: Effect::Exact,
     })
-}
-
-/// What a function's attributes say of all its instructions.
-fn assumed_throughout(function: &Function) -> FastMath {
-    let parameters = function.header().parameters.iter();
-    let excluded: Class = parameters.map(|one| one.attributes.excluded_classes()).collect();
-    let is_set = |name| function.attribute(name) == Some("true");
-    let mut flags = FastMath::empty();
-    flags.set(FastMath::NNAN, is_set(FINITE_ATTRIBUTES[0]) || excluded.intersects(Class::NAN));
-    flags.set(FastMath::NINF, is_set(FINITE_ATTRIBUTES[1]) || excluded.intersects(Class::INF));
-    flags.set(REORDERING, is_set(UNSAFE_ATTRIBUTE));
-    flags
 }

@@ -31,10 +31,7 @@ impl<'m> Program<'m> {
             let function = text::read_function(module, id)?;
             let order = Dominators::new(&function).reverse_postorder().to_vec();
             let size = function.all_instructions().count();
-            let has_floats = function.all_instructions().any(|instruction| {
-                let operands = function.operands(instruction).iter();
-                operands.chain([&instruction]).any(|&value| function.ty(value).is_floating())
-            });
+            let has_floats = function.all_instructions().any(|at| function.involves_floats(at));
             Ok(Body { id, function, order, size, has_floats })
         };
         let ids: Vec<_> = module.ids().collect();

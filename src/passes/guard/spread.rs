@@ -5,12 +5,13 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-use super::edits::{Edits, Position};
+use super::edits::Edits;
 use super::flow::{Edge, Flow, Node};
 use super::program::{Body, Program};
 use super::special::Use;
 use super::{FINITE, Idiom, Rule};
 use crate::ir::{GlobalId, Op, Value};
+use crate::passes::assumptions::Position;
 
 /// Nodes, each with the first use that reached it.
 #[derive(Default)]

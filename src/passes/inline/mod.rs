@@ -97,6 +97,7 @@ fn classify(function: &Function, context: &Context) -> Option<Kind> {
         || !passes_floats(function.module, id)
         || context.environment.library.identity(function, id).is_some()
         || context.is_frozen(function)
+        || context.options.strictness.names(function)
         || !is_inlinable(function)
     {
         return None;

@@ -17,6 +17,7 @@ mod remarks;
 mod shape;
 
 use super::Context;
+use super::assumptions::UNSAFE;
 use crate::analysis::{Analysis, Loops};
 use crate::ir::{Function, Value};
 use crate::library::identify;
@@ -24,7 +25,7 @@ use far::retry;
 use plan::Plan;
 
 pub fn run(function: &mut Function, context: &mut Context) {
-    if context.triple().is_gpu() {
+    if context.triple().is_gpu() || !context.options.allows(remarks::RULE) {
         return;
     }
     let calls: Vec<Value> = function
@@ -40,12 +41,10 @@ pub fn run(function: &mut Function, context: &mut Context) {
     if plans.is_empty() {
         return;
     }
-    // Up to LLVM 21, this lets the back end reassociate whatever the instructions' flags say.
-    let unsafe_math = "\"unsafe-fp-math\"";
-    if function.has_attribute(unsafe_math) {
+    if function.has_attribute(UNSAFE) {
         let attributes = function.header().attributes;
         function.header_mut().attributes =
-            attributes.edited(function.module, |old| old.name != unsafe_math, "");
+            attributes.edited(function.module, |old| old.name != UNSAFE, "");
     }
     context.findings.has_interleaved_loops |= hints::add(function, &loops, &plans);
     retry::prepare(function, &context.environment, &loops, &mut plans);

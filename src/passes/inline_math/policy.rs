@@ -93,6 +93,9 @@ impl Chooser<'_, '_> {
         if !has_ieee_instructions(function, self.processor) {
             return Err(Obstacle::Target);
         }
+        if context.options.strictness.refused_at(function, call).contains(FastMath::AFN) {
+            return Err(Obstacle::Strict);
+        }
         let by_flag = function.fast_math(call).contains(FastMath::AFN).then_some(DEFAULT_MAX_ULP);
         let allowed = context.options.max_ulp.or(by_flag);
         let Some(allowed) = allowed.filter(|_| !math.sets_errno) else {

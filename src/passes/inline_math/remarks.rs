@@ -7,7 +7,7 @@ use crate::ir::{Function, Value};
 use crate::passes::Context;
 use crate::remark::{Effect, RemarkKind};
 
-const RULE: &str = "expand-call";
+pub const RULE: &str = "expand-call";
 
 /// Why a call stays.
 pub enum Obstacle {
@@ -19,6 +19,7 @@ pub enum Obstacle {
         permission: bool,
         errno: bool,
     },
+    Strict,
     Size,
     Cold,
     Bound {
@@ -42,6 +43,7 @@ impl Obstacle {
             Obstacle::Forbidden { .. } => {
                 "an expansion needs -fno-math-errno, and `afn` or --max-ulp"
             }
+            Obstacle::Strict => "binade.toml keeps it strict",
             Obstacle::Size => "the function is optimized for size",
             Obstacle::Cold => "it is marked as rarely run",
             Obstacle::ScalableAngles => "the angles in a scalable vector need a known range",

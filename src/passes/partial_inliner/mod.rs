@@ -15,6 +15,7 @@ use super::{Context, Session};
 use crate::ir::{Function, GlobalId};
 use crate::text::{self, ReadError};
 
+const RULE: &str = "partial-inline";
 /// How many calls are inlined into one function.
 const MAX_SITES: usize = 64;
 
@@ -22,6 +23,9 @@ const MAX_SITES: usize = 64;
 type Names<'m> = Vec<&'m str>;
 
 pub fn run(session: &mut Session) -> Result<(), ReadError> {
+    if !session.options.allows(RULE) {
+        return Ok(());
+    }
     let definitions = session.module.definitions();
     let surveys = session.map(&definitions, |function, context| {
         let callees: Vec<_> =
@@ -106,7 +110,7 @@ fn inline_stubs(
         let stub = text::read_function(caller.module, stubs[&callee])?;
         if can_inline_at(caller, call, &stub) {
             let message = format!("the cheap part of `{}` is inlined", caller.global(callee).name);
-            context.applied(caller, call, "partial-inline", &message);
+            context.applied(caller, call, RULE, &message);
             inline_call(caller, call, &stub);
             inlined.push(callee);
         }

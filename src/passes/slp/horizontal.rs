@@ -113,12 +113,16 @@ impl Vectorizer<'_, '_, '_> {
         let saved = whole * (lanes.len() as Cost - 1) / (chain.leaves.len() as Cost - 1);
         let ty = function.ty(root).vector(lanes.len() as u32);
         let cost = model.reduction(chain.combiner, ty, chain.flags) - saved;
-        let seed = Seed { lanes, replaced: &chain.instructions, needed: rest, cost };
+        let seed = Seed {
+            rule: "slp-reduction",
+            lanes,
+            replaced: &chain.instructions,
+            needed: rest,
+            cost,
+        };
         let mut result = None;
         self.attempt(&seed, root, |builder, context, vector| {
-            if let Some(remark) =
-                context.remark(builder, root, RemarkKind::Applied, "slp-reduction")
-            {
+            if let Some(remark) = context.remark(builder, root, RemarkKind::Applied, seed.rule) {
                 remark.message = format!("{} scalars are reduced as one vector", lanes.len());
                 if chain.combiner.rounds() {
                     (remark.flags, remark.effect) = (vec!["reassoc"], Effect::Rounding);

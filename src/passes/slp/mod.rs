@@ -55,6 +55,7 @@ struct Vectorizer<'s, 'm, 'c> {
 /// A bundle to vectorize, and what becomes of the vector.
 #[derive(Default)]
 struct Seed<'s> {
+    rule: &'static str,
     lanes: &'s [Value],
     /// The instructions that the vector's user stands in for.
     replaced: &'s [Value],
@@ -73,6 +74,9 @@ impl<'m> Vectorizer<'_, 'm, '_> {
         user: Value,
         finish: impl FnOnce(&mut Builder<'_, 'm>, &mut Context, Value) -> Option<Value>,
     ) -> bool {
+        if !self.context.options.allows(seed.rule) {
+            return false;
+        }
         let Some(tree) = Tree::grow(self.function, self.setting, seed, user) else { return false };
         let plan = Plan::new(self.function, self.setting, &tree, seed, user);
         if plan.cost + seed.cost >= -Cost::from(self.context.options.slp_threshold) {

@@ -65,9 +65,10 @@ impl Vectorizer<'_, '_, '_> {
         let cost = model.memory(first.ty.vector(run.len() as u32))
             - run.len() as Cost * model.memory(first.ty);
         let last = last_of(self.function, stores.iter().copied())?;
-        let seed = Seed { lanes: &lanes, replaced: &stores, cost, ..Seed::default() };
+        let seed =
+            Seed { rule: "slp-stores", lanes: &lanes, replaced: &stores, cost, ..Seed::default() };
         Some(self.attempt(&seed, last, |builder, context, vector| {
-            report(context, builder, last, "slp-stores", stores.len());
+            report(context, builder, last, seed.rule, stores.len());
             let pointer = builder.operand(stores[0], 1);
             let store = builder.store(vector, pointer, first.align);
             keep_alias_tag(builder, store, &stores);
@@ -145,9 +146,15 @@ impl Vectorizer<'_, '_, '_> {
             + if keeps_base { model.shuffle(ty, &blend) } else { 0 }
             - part.iter().map(|(lane, _)| model.lane(ty, *lane)).sum::<Cost>();
 
-        let seed = Seed { lanes: &lanes, replaced: &replaced, needed: &needed, cost };
+        let seed = Seed {
+            rule: "slp-built-vector",
+            lanes: &lanes,
+            replaced: &replaced,
+            needed: &needed,
+            cost,
+        };
         self.attempt(&seed, last, |builder, context, vector| {
-            report(context, builder, last, "slp-built-vector", part.len());
+            report(context, builder, last, seed.rule, part.len());
             let mut whole = shuffle(builder, vector, vector, &spread);
             if keeps_base {
                 whole = builder.shuffle(whole, base, &blend);
@@ -199,8 +206,9 @@ impl Vectorizer<'_, '_, '_> {
         let Some(end) = function.terminator(block).filter(|_| lanes.iter().all(is_computed)) else {
             return false;
         };
-        self.attempt(&Seed { lanes, ..Seed::default() }, end, |builder, context, _| {
-            report(context, builder, lanes[0], "slp-operands", lanes.len());
+        let seed = Seed { rule: "slp-operands", lanes, ..Seed::default() };
+        self.attempt(&seed, end, |builder, context, _| {
+            report(context, builder, lanes[0], seed.rule, lanes.len());
             None
         })
     }

@@ -25,16 +25,12 @@ pub fn simplify(function: &mut Function, context: &mut Context, call: Value) -> 
     } else {
         environment.is_standard_c_call(function, call)
     };
-    if !is_standard {
+    if !is_standard || !context.options.allows(rule) {
         return false;
     }
     let (mark, was_changed) = (function.value_count(), function.changed);
     let Some(result) = fold(&mut Site::new(function, environment, call), name) else {
-        for made in function.values_since(mark).rev() {
-            if function.block_of(made).is_some() {
-                function.erase(made);
-            }
-        }
+        function.erase_since(mark);
         function.changed = was_changed;
         return false;
     };

@@ -88,7 +88,11 @@ impl<'m> Site<'_, 'm, '_> {
         if self.block_of(value).is_none() || !lanes::can_split(self.ty(value)) {
             return;
         }
+        let mark = self.value_count();
         let Some(lowering) = lower(self) else { return };
+        if !self.context.options.allows(lowering.rule) {
+            return self.erase_since(mark);
+        }
         self.report(RemarkKind::Applied, lowering.rule);
         let operands = self.operands(value).to_vec();
         self.function.replace(value, lowering.value);

@@ -1,0 +1,143 @@
+//! The user's build tree, and how to bring it to any trial with the least recompiling.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use super::process::{Outcome, Shell};
+use super::suspects::{self, Lines, Suspects};
+use super::{Stop, stop};
+use crate::cli::sources::short_name;
+use crate::cli::trial::{Exchange, Trial};
+use crate::float::FastMath;
+use crate::passes::strict::Scope;
+
+/// The jobs that compile one source, or all the links that flush subnormals.
+#[derive(Default)]
+struct Unit {
+    outputs: BTreeSet<PathBuf>,
+    suspects: Suspects,
+    /// Those that are strict in the outputs; `None` while that is unknown.
+    strict: Option<Suspects>,
+}
+
+pub struct Tree<'a> {
+    shell: &'a Shell,
+    exchange: &'a Exchange,
+    command: &'a str,
+    limit: Option<Duration>,
+    units: BTreeMap<Option<PathBuf>, Unit>,
+    /// Whether the build overlooks a missing output, as libtool's does, whose targets are others.
+    needs_touching: bool,
+    pub lines: Lines,
+    /// The `binade.toml` that compilations read.
+    pub settings: Option<PathBuf>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn new(
+        shell: &'a Shell,
+        exchange: &'a Exchange,
+        command: &'a str,
+        limit: Option<Duration>,
+    ) -> Self {
+        let (units, lines, settings) = Default::default();
+        Tree { shell, exchange, command, limit, units, needs_touching: false, lines, settings }
+    }
+
+    /// Builds with everything strict, and gives all that this took from.
+    pub fn survey(&mut self) -> Result<Suspects, Stop> {
+        let scopes = vec![(Scope::default(), FastMath::all())];
+        self.exchange.announce(&Trial { scopes, keeps_subnormals: true })?;
+        let outcome = self.run(None)?;
+        self.check(outcome)?;
+        if self.units.keys().all(Option::is_none) {
+            return Err(stop(
+                "the build compiled nothing through `binade cc`; clean it first, and check that \
+                 it has `binade cc clang` as its compiler, and -O1 or higher",
+            ));
+        }
+        Ok(self.units.values().flat_map(|unit| unit.suspects.iter().cloned()).collect())
+    }
+
+    /// Builds with only `strict` strict, and gives the number of files that had to be compiled.
+    pub fn build(&mut self, strict: &Suspects) -> Result<usize, Stop> {
+        self.exchange.announce(&suspects::trial(strict))?;
+        let stale = self.invalidate(strict);
+        if self.units.values().all(|unit| unit.strict.is_some()) {
+            return Ok(0);
+        }
+        let mut outcome = self.run(Some(strict))?;
+        if !self.needs_touching && outcome != Outcome::TimedOut && self.overlooked().is_some() {
+            self.needs_touching = true;
+            self.invalidate(strict);
+            outcome = self.run(Some(strict))?;
+        }
+        self.check(outcome)?;
+        match self.overlooked() {
+            None => Ok(stale),
+            Some(name) => Err(stop(format!(
+                "the build does not make {name} again when that is out of date; turn off any cache \
+                 but ccache, or make the --build command clean first"
+            ))),
+        }
+    }
+
+    /// Makes sure that no later build keeps what differs from `strict`. Gives how many sources do.
+    pub fn invalidate(&mut self, strict: &Suspects) -> usize {
+        // A source may have been a passing test of `configure`.
+        self.units.retain(|source, _| source.as_ref().is_none_or(|source| source.exists()));
+        let mut count = 0;
+        for (source, unit) in &mut self.units {
+            if unit.strict.take_if(|built| *built != &unit.suspects & strict).is_some()
+                || unit.strict.is_none()
+            {
+                count += usize::from(source.is_some());
+                // Whether this had its effect shows in what the build then compiles.
+                for output in unit.outputs.iter().filter(|output| output.is_file()) {
+                    let _ = fs::remove_file(output);
+                }
+                if let Some(source) = source.as_ref().filter(|_| self.needs_touching) {
+                    let _ =
+                        File::open(source).and_then(|file| file.set_modified(SystemTime::now()));
+                }
+            }
+        }
+        count
+    }
+
+    /// `None` stands for everything strict.
+    fn run(&mut self, strict: Option<&Suspects>) -> Result<Outcome, Stop> {
+        // Even an interrupted build has left objects behind.
+        let outcome = self.shell.run(self.command, self.limit);
+        for record in self.exchange.take_records()? {
+            let found = self.lines.learn(&record);
+            let unit = self.units.entry(record.source).or_default();
+            unit.outputs.extend(record.outputs);
+            unit.suspects.extend(found);
+            unit.strict = Some(&unit.suspects & strict.unwrap_or(&unit.suspects));
+            self.settings = self.settings.take().or(record.settings);
+        }
+        Ok(outcome?)
+    }
+
+    fn check(&self, outcome: Outcome) -> Result<(), Stop> {
+        let problem = match outcome {
+            Outcome::Passed => return Ok(()),
+            Outcome::Failed => "the build failed",
+            Outcome::TimedOut => "the build took longer than --build-timeout",
+        };
+        Err(stop(problem).after(self.shell))
+    }
+
+    fn overlooked(&self) -> Option<String> {
+        let (source, unit) = self.units.iter().find(|(_, unit)| unit.strict.is_none())?;
+        Some(
+            unit.outputs
+                .first()
+                .or(source.as_ref())
+                .map_or_else(String::new, |path| short_name(path)),
+        )
+    }
+}
