@@ -6,11 +6,11 @@ takes more than 1.25 times as long. Prints rows of the table in docs/cc.md.
 from __future__ import annotations
 
 import argparse
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from usage import BINADE, measure
 
 MOST_SLOWDOWN = 1.25
 SOURCES = {
@@ -25,17 +25,9 @@ ArrayXf activate(const ArrayXf& x) { return x.tanh() * x.exp() + x.pow(2.2f); }
 }
 
 
-def cpu_seconds(command: list[str]) -> float:
-    """Of the command and all that it starts."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binade", default="target/release/binade")
+    parser.add_argument("--binade", default=BINADE)
     parser.add_argument("--compile", default="clang-22 -O2 -ffast-math")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
@@ -46,7 +38,7 @@ def main() -> int:
             source.write_text(text)
             clang = [*options.compile.split(), "-w", "-c", str(source), "-o", f"{folder}/out.o"]
             commands = (clang, [options.binade, "cc", *clang])
-            rounds = [[cpu_seconds(each) for each in commands] for _ in range(options.runs)]
+            rounds = [[measure(each).cpu_seconds for each in commands] for _ in range(options.runs)]
             plain, wrapped = (min(times) for times in zip(*rounds))
             ratios.append(wrapped / plain)
             print(f"| `{name}` | {plain:.2f} | {wrapped:.2f} | {ratios[-1]:.2f} |", flush=True)

@@ -28,14 +28,22 @@ impl Error {
     }
 
     pub(crate) fn render(&self, renderer: &Renderer) -> String {
-        let Some(Position { line, column, source_line }) = &self.position else {
-            let title = Level::ERROR.primary_title(format!("{}: {}", self.file, self.message));
-            return renderer.render(&[Group::with_title(title)]);
+        // It may quote a name or a type of any length.
+        const LONGEST: usize = 2000;
+        let shown = self.message[..self.message.floor_char_boundary(LONGEST)].lines();
+        let mut message = shown.map(printable).collect::<Vec<_>>().join("\n");
+        message.extend((self.message.len() > LONGEST).then_some("..."));
+        let Some(Position { line, column, source_line: Some(source_line) }) = &self.position else {
+            let place = self.position.as_ref().map(|at| format!(":{}:{}", at.line, at.column));
+            let title =
+                format!("{}{}: {message}", printable(&self.file), place.unwrap_or_default());
+            return renderer.render(&[Group::with_title(Level::ERROR.primary_title(title))]);
         };
+        let source_line = &printable(source_line);
         let at = source_line.char_indices().nth(column - 1).map_or(source_line.len(), |(at, _)| at);
         let snippet = Snippet::source(source_line).path(printable(&self.file)).line_start(*line);
         renderer.render(&[Level::ERROR
-            .primary_title(&self.message)
+            .primary_title(message)
             .element(snippet.annotation(AnnotationKind::Primary.span(at..at)))])
     }
 }

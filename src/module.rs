@@ -8,9 +8,11 @@ use crate::{Error, Options, Remark, bitcode};
 
 type Indexed<'m> = ir::Module<'m>;
 
+type Bytes = dyn AsRef<[u8]> + Send + Sync;
+
 /// The input, and the text that is made from it.
 struct Storage {
-    bytes: Vec<u8>,
+    bytes: Box<Bytes>,
     arena: Arena,
 }
 
@@ -33,11 +35,14 @@ impl Module {
     ///
     /// Function bodies are checked later, by [`Module::optimize`].
     pub fn read(name: &str, bytes: Vec<u8>) -> Result<Module, Error> {
-        let bytes = if bitcode::is_bitcode(&bytes) {
-            bitcode::disassemble(&{ bytes }).map_err(|error| Error::new(name, error))?.into_bytes()
-        } else {
-            bytes
-        };
+        Module::read_from(name, Box::new(bytes))
+    }
+
+    pub(crate) fn read_from(name: &str, mut bytes: Box<Bytes>) -> Result<Module, Error> {
+        if bitcode::is_bitcode((*bytes).as_ref()) {
+            let text = bitcode::disassemble((*bytes).as_ref());
+            bytes = Box::new(text.map_err(|error| Error::new(name, error))?);
+        }
         let stored = Stored::try_new(Storage { bytes, arena: Arena::default() }, |storage| {
             let source = source(storage, name)?;
             text::read_module(&storage.arena, source)
@@ -54,7 +59,7 @@ impl Module {
     /// Writes the module as text.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         let mut out = io::BufWriter::with_capacity(1 << 18, out);
-        self.ir().pieces.iter().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
+        self.ir().runs().try_for_each(|piece| out.write_all(piece.as_bytes()))?;
         out.flush()
     }
 
@@ -85,7 +90,7 @@ pub fn decode<'b>(name: &str, bytes: &'b [u8], problem: &str) -> Result<Cow<'b, 
 
 /// With Unix line endings.
 fn source<'m>(storage: &'m Storage, name: &str) -> Result<&'m str, Error> {
-    Ok(match decode(name, &storage.bytes, "this is neither UTF-8 text nor bitcode")? {
+    Ok(match decode(name, (*storage.bytes).as_ref(), "this is neither UTF-8 text nor bitcode")? {
         text if memchr::memchr(b'\r', text.as_bytes()).is_some() => {
             storage.arena.keep(text.replace("\r\n", "\n"))
         }

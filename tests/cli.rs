@@ -150,3 +150,28 @@ fn remarks_say_what_was_applied_and_missed() {
     assert_eq!(of_rule("power-chain")["kind"], "missed");
     assert_eq!(of_rule("power-chain")["flags"][0], "afn");
 }
+
+#[test]
+fn every_command_has_examples_and_completes() {
+    let binade = |arguments: &[&str]| {
+        let output = Command::new(env!("CARGO_BIN_EXE_binade")).args(arguments).output().unwrap();
+        assert!(output.status.success(), "{arguments:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let script = binade(&["completions", "bash"]);
+    for command in ["opt", "cc", "explain", "check", "bisect", "rules", "completions"] {
+        let help = binade(&[command, "--help"]);
+        assert!(help.contains(&format!("Examples:\n  binade {command}")), "{help}");
+        assert!(script.contains(&format!("binade,{command})")), "{command}");
+    }
+}
+
+#[test]
+fn no_color_wins() {
+    let has_colour = |no_color: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_binade"));
+        command.args(["opt", "absent.ll"]).env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color);
+        command.output().unwrap().stderr.contains(&0x1B)
+    };
+    assert!(has_colour("") && !has_colour("1"));
+}

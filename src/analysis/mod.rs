@@ -13,6 +13,7 @@ mod reductions;
 pub mod transfer;
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::Arc;
 
 pub use alias::{Access, Address, Origin, Term};
 pub use class_test::{compare_classes, compare_outcomes};
@@ -30,7 +31,7 @@ const DEPTH: u8 = 6;
 /// Answers questions about one function, whose blocks and edges must not change meanwhile.
 pub struct Analysis<'a> {
     pub environment: Environment<'a>,
-    dominators: OnceCell<Dominators>,
+    dominators: OnceCell<Arc<Dominators>>,
     math_calls: RefCell<Vec<Option<Option<MathCall>>>>,
     floats: Memo<Facts>,
     integers: Memo<IntFacts>,
@@ -49,7 +50,7 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn dominators(&self, function: &Function) -> &Dominators {
-        self.dominators.get_or_init(|| Dominators::new(function))
+        self.dominators.get_or_init(|| function.dominators())
     }
 
     /// [`Environment::math_call`], remembered.

@@ -9,6 +9,8 @@ use super::cc::Job;
 use super::files;
 use crate::Error;
 
+const MAX_BYTES: usize = 1 << 30;
+
 pub struct Entry {
     pub command: Job,
     /// `None` stands for every source in the command.
@@ -54,7 +56,7 @@ struct Record {
 pub fn read(path: &Path, only: Option<&Path>) -> Result<Vec<Entry>, Error> {
     let path = if path.is_dir() { &path.join("compile_commands.json") } else { path };
     let fault = |cause: String| Error::new(&path.display().to_string(), cause);
-    let text = files::read_text(path, crate::text::MAX_BYTES)?;
+    let text = files::read_text(path, MAX_BYTES)?;
     let records: Vec<Record> = serde_json::from_str(&text)
         .map_err(|error| fault(format!("this is no compilation database: {error}")))?;
     let entry = |record: Record| {

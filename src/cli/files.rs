@@ -3,6 +3,10 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
+
+use memmap2::{Mmap, MmapOptions};
+use signal_hook::consts::SIGXFSZ;
 
 use crate::module::decode;
 use crate::text::MAX_BYTES;
@@ -18,7 +22,25 @@ fn display_name(path: &Path, stream: &str) -> String {
 }
 
 pub fn read_module(path: &Path) -> Result<Module, Error> {
-    Module::read(&display_name(path, "<stdin>"), read(path)?)
+    read_module_as(&display_name(path, "<stdin>"), path)
+}
+
+/// `name` is what errors in it call the module.
+pub fn read_module_as(name: &str, path: &Path) -> Result<Module, Error> {
+    match map(path) {
+        Some(mapping) => Module::read_from(name, Box::new(mapping)),
+        None => Module::read(name, read(path)?),
+    }
+}
+
+/// Copying a large file would take a tenth of the time that optimizing it does.
+fn map(path: &Path) -> Option<Mmap> {
+    let is_large =
+        |file: fs::Metadata| file.is_file() && (1 << 20..=MAX_BYTES as u64).contains(&file.len());
+    (!is_standard_stream(path) && fs::metadata(path).is_ok_and(is_large)).then_some(())?;
+    // SAFETY: binade replaces files by renaming, which leaves a mapping as it was. Like any
+    // compiler, it counts on nobody else changing its input meanwhile.
+    unsafe { MmapOptions::new().populate().map(&File::open(path).ok()?).ok() }
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
@@ -77,10 +99,13 @@ fn replace_file(
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     let existing = fs::metadata(path).ok();
-    // A device or a pipe is written to, not replaced.
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return write(&mut File::options().write(true).open(path)?);
+    // A device, a pipe or an open stream is written to, not replaced.
+    let is_stream = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
+    if is_stream || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        return write(&mut File::options().append(true).open(path)?);
     }
+    // Past `ulimit -f`, this turns the end of the process into an error.
+    signal_hook::flag::register(SIGXFSZ, Arc::default())?;
     // A symbolic link keeps pointing where it did.
     let path =
         if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };

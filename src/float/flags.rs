@@ -24,11 +24,17 @@ impl FastMath {
 
     /// The flags that an IR keyword stands for; `fast` is all of them.
     pub fn from_keyword(word: &str) -> Option<FastMath> {
-        if word == "fast" {
-            return Some(FastMath::all());
-        }
-        let bit = KEYWORDS.iter().position(|keyword| *keyword == word)?;
-        FastMath::from_bits(1 << bit)
+        Some(match word {
+            "fast" => FastMath::all(),
+            "reassoc" => FastMath::REASSOC,
+            "nnan" => FastMath::NNAN,
+            "ninf" => FastMath::NINF,
+            "nsz" => FastMath::NSZ,
+            "arcp" => FastMath::ARCP,
+            "contract" => FastMath::CONTRACT,
+            "afn" => FastMath::AFN,
+            _ => return None,
+        })
     }
 
     /// Each flag's keyword, in the order that LLVM prints them.

@@ -34,6 +34,9 @@ pub enum Constant<'m> {
     Text(&'m str),
 }
 
+/// A short line can name billions of lanes.
+const LONGEST_MASK: u32 = 1 << 12;
+
 fn split(bits: u128) -> [u64; 2] {
     [bits as u64, (bits >> 64) as u64]
 }
@@ -71,14 +74,18 @@ impl Integer {
 impl<'m> Function<'m> {
     /// The constant of this type and kind with these operands, as given.
     pub fn intern(&mut self, ty: Type, constant: Constant<'m>, operands: &[Value]) -> Value {
-        let key = (ty, constant, SmallVec::from_slice(operands));
-        if let Some(&known) = self.constants.get(&key) {
-            return known;
+        let value = Value(self.nodes.len() as u32);
+        // Most have no operands, and copying none is not free.
+        let members =
+            if operands.is_empty() { SmallVec::new() } else { SmallVec::from_slice(operands) };
+        let known = *self.constants.entry((ty, constant, members)).or_insert(value);
+        if known == value {
+            self.create(
+                Instruction::with_detail(Op::Constant, ty, Detail::Constant(constant)),
+                operands,
+            );
         }
-        let node = Instruction::with_detail(Op::Constant, ty, Detail::Constant(constant));
-        let value = self.create(node, operands);
-        self.constants.insert(key, value);
-        value
+        known
     }
 
     /// `scalar` in the shape of `ty`.
@@ -216,12 +223,12 @@ impl<'m> Function<'m> {
         }
     }
 
-    /// The lanes that a fixed `shufflevector` picks; `None` in a lane is poison.
+    /// The lanes that a fixed `shufflevector` of ordinary size picks; `None` in a lane is poison.
     pub fn shuffle_mask(&self, shuffle: Value) -> Option<Vec<Option<u32>>> {
         let mask = self.operand(shuffle, 2);
         let index = |lane| self.as_int(lane).map(|index| index.unsigned() as u32);
         match self.constant(mask)? {
-            _ if self.ty(mask).is_scalable() => None,
+            _ if self.ty(mask).is_scalable() || self.ty(mask).lanes() > LONGEST_MASK => None,
             Constant::Vector => Some(self.operands(mask).iter().map(|&lane| index(lane)).collect()),
             Constant::Text(_) => None,
             _ => Some(vec![index(mask); self.ty(mask).lanes() as usize]),

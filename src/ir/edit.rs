@@ -25,6 +25,8 @@ impl<'m> Function<'m> {
             header,
             changed: true,
             new_globals: Vec::new(),
+            new_global_ids: FxHashMap::default(),
+            dominators_as_read: None,
             new_metadata: Vec::new(),
             block_numbers: Vec::new(),
             arguments: Vec::new(),
@@ -50,7 +52,7 @@ impl<'m> Function<'m> {
         self.nodes.reserve(values);
         self.operands.reserve(2 * values);
         self.uses.reserve(2 * values);
-        self.constants.reserve(values.min(256) / 4);
+        self.constants.reserve(values.min(4096) / 4);
     }
 
     /// For attributes and the like; the parameters' number and types must stay.
@@ -153,8 +155,11 @@ impl<'m> Function<'m> {
         make: impl FnOnce(&'m str) -> Global<'m>,
     ) -> GlobalId {
         self.find_global(name).unwrap_or_else(|| {
-            self.new_globals.push(make(self.module.keep(name)));
-            GlobalId((self.module.globals.len() + self.new_globals.len() - 1) as u32)
+            let id = GlobalId((self.module.globals.len() + self.new_globals.len()) as u32);
+            let name = self.module.keep(name);
+            self.new_globals.push(make(name));
+            self.new_global_ids.insert(name, id);
+            id
         })
     }
 

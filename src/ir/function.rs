@@ -1,13 +1,14 @@
 //! One function in a private arena, and the ways to look at it. `edit` has the ways to change it.
 
 use std::iter::successors;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
-    Attachments, Attributes, Call, Constant, Detail, Flags, Global, GlobalId, Header, Instruction,
-    IntPredicate, Memory, MetadataNode, Module, Op, Type,
+    Attachments, Attributes, Call, Constant, Detail, Dominators, Flags, Global, GlobalId, Header,
+    Instruction, IntPredicate, Memory, MetadataNode, Module, Op, Type,
 };
 use crate::float::{DenormalMode, FastMath, FloatPredicate, Format};
 
@@ -104,10 +105,13 @@ pub struct Function<'m> {
     pub changed: bool,
     /// Globals that the module lacks, in the order they were asked for.
     pub new_globals: Vec<Global<'m>>,
+    pub(super) new_global_ids: FxHashMap<&'m str, GlobalId>,
     /// Nodes that the module lacks, numbered on from [`Module::next_metadata`].
     pub new_metadata: Vec<&'m str>,
     /// The number that each unnamed block had in the text, if a `blockaddress` may use it.
     pub block_numbers: Vec<(u32, Block)>,
+    /// The verifier's, which hold until the function changes.
+    pub(super) dominators_as_read: Option<Arc<Dominators>>,
     pub(super) arguments: Vec<Value>,
     pub(super) nodes: Vec<Node<'m>>,
     pub(super) operands: Vec<Value>,
@@ -267,6 +271,12 @@ impl<'m> Function<'m> {
 
 /// Blocks and the order of instructions.
 impl Function<'_> {
+    /// They hold until a block or an edge is added or removed.
+    pub fn dominators(&self) -> Arc<Dominators> {
+        let known = self.dominators_as_read.clone().filter(|_| !self.changed);
+        known.unwrap_or_else(|| Arc::new(Dominators::new(self)))
+    }
+
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }
@@ -402,10 +412,7 @@ impl<'m> Function<'m> {
 
     /// Looks in the module, and among the globals that this function has asked for.
     pub fn find_global(&self, name: &str) -> Option<GlobalId> {
-        self.module.find(name).or_else(|| {
-            let index = self.new_globals.iter().position(|global| global.name == name)?;
-            Some(GlobalId((self.module.globals.len() + index) as u32))
-        })
+        self.module.find(name).or_else(|| self.new_global_ids.get(name).copied())
     }
 
     #[inline]

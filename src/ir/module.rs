@@ -88,6 +88,20 @@ impl<'m> Module<'m> {
             .get_or_init(|| super::syntax::tokens(self.source).any(|(_, token)| token == "ptr"))
     }
 
+    /// The pieces, with neighbours in the source joined again, so that they are written at once.
+    pub fn runs(&self) -> impl Iterator<Item = &'m str> {
+        let place = |piece: &str| piece.as_ptr().addr().wrapping_sub(self.source.as_ptr().addr());
+        let follows = move |first: &&str, second: &&str| {
+            place(first) < self.source.len()
+                && place(first) + first.len() == place(second)
+                && place(second) < self.source.len()
+        };
+        self.pieces.chunk_by(follows).map(move |run| match run {
+            [first, .., last] => &self.source[place(first)..place(last) + last.len()],
+            _ => run[0],
+        })
+    }
+
     pub fn global(&self, id: GlobalId) -> &Global<'m> {
         &self.globals[id.0 as usize]
     }

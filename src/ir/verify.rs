@@ -11,14 +11,27 @@ pub struct Fault {
     pub message: String,
 }
 
+impl Function<'_> {
+    /// Verifies a body that has just been read, which from now on counts as unchanged.
+    pub fn accept(&mut self) -> Result<(), Fault> {
+        let dominators = Dominators::new(self);
+        check(self, &dominators)?;
+        (self.dominators_as_read, self.changed) = (Some(dominators.into()), false);
+        Ok(())
+    }
+}
+
 pub fn verify(function: &Function) -> Result<(), Fault> {
-    let Some(entry) = function.blocks().next() else { return Ok(()) };
+    function.blocks().next().map_or(Ok(()), |_| check(function, &Dominators::new(function)))
+}
+
+fn check(function: &Function, dominators: &Dominators) -> Result<(), Fault> {
+    let entry = function.entry();
     let fault = |at, message: &str| Fault { at, message: message.to_owned() };
     if let Some(branch) = function.predecessors(entry).find_map(|block| function.terminator(block))
     {
         return Err(fault(branch, "nothing may branch to the entry block"));
     }
-    let dominators = Dominators::new(function);
     let mut seen = vec![false; function.value_count()];
     for block in function.blocks() {
         let Some(last) = function.terminator(block) else {
@@ -36,14 +49,14 @@ pub fn verify(function: &Function) -> Result<(), Fault> {
                 Op::Phi if past_phis => {
                     Err("a phi must come before the other instructions of its block")
                 }
-                Op::Phi => check_phi(function, &dominators, &predecessors, instruction),
+                Op::Phi => check_phi(function, dominators, &predecessors, instruction),
                 _ if op.is_pad() && past_phis => {
                     Err("an exception pad must come first in its block")
                 }
                 _ if op.is_terminator() && instruction != last => {
                     Err("a terminator must end its block")
                 }
-                _ => check_operands(function, &dominators, &seen, block, instruction),
+                _ => check_operands(function, dominators, &seen, block, instruction),
             };
             placed.map_err(|message| fault(instruction, message))?;
             check_types(function, instruction)

@@ -1,5 +1,7 @@
 //! `mem2reg`: turns local variables that are only loaded and stored into SSA values.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -8,6 +10,10 @@ use crate::ir::{
     Attributes, Block, Call, Detail, Dominators, Flags, Function, Header, Instruction, Op, Place,
     Type, Value,
 };
+
+/// Steps that planning phis may take, for each value and in any case. Some shapes of code need
+/// the square of their size, and the variables that are over this stay in memory.
+const BUDGET: (usize, usize) = (16, 1 << 18);
 
 struct Variable {
     ty: Type,
@@ -55,7 +61,7 @@ fn promote(function: &mut Function) -> bool {
         .flat_map(|(index, variable)| variable.addresses.iter().map(move |&at| (at, index)))
         .collect();
     let mut promotion = Promotion {
-        dominators: Dominators::new(function),
+        dominators: function.dominators(),
         phis: vec![Vec::new(); function.block_count()],
         function,
         variables,
@@ -108,7 +114,7 @@ fn is_lifetime_marker(function: &Function, call: Value) -> bool {
 
 struct Promotion<'f, 'm> {
     function: &'f mut Function<'m>,
-    dominators: Dominators,
+    dominators: Arc<Dominators>,
     variables: Vec<Variable>,
     /// The variable at each address.
     owners: FxHashMap<Value, usize>,
@@ -145,7 +151,7 @@ impl Promotion<'_, '_> {
         }
     }
 
-    fn dominance_frontiers(&self) -> Vec<Vec<Block>> {
+    fn dominance_frontiers(&self, budget: &mut usize) -> Option<Vec<Vec<Block>>> {
         let mut frontiers = vec![Vec::new(); self.function.block_count()];
         for &join in self.dominators.reverse_postorder() {
             let top = self.dominators.parent(join);
@@ -155,29 +161,45 @@ impl Promotion<'_, '_> {
                     && runner != top
                     && frontiers[block.index()].last() != Some(&join)
                 {
+                    *budget = budget.checked_sub(1)?;
                     frontiers[block.index()].push(join);
                     runner = self.dominators.parent(block);
                 }
             }
         }
-        frontiers
+        Some(frontiers)
     }
 
     fn plan_phis(&mut self) {
-        let frontiers = self.dominance_frontiers();
+        let mut budget = BUDGET.0 * self.function.value_count() + BUDGET.1;
+        let frontiers = self.dominance_frontiers(&mut budget);
         let mut last_planned = vec![usize::MAX; self.function.block_count()];
-        for (index, variable) in self.variables.iter_mut().enumerate() {
-            let mut pending = std::mem::take(&mut variable.stored_in);
-            while let Some(defining) = pending.pop().filter(|_| variable.crosses_blocks) {
+        for (index, variable) in
+            self.variables.iter_mut().enumerate().filter(|it| it.1.crosses_blocks)
+        {
+            let (mut pending, mut blocks) = (std::mem::take(&mut variable.stored_in), Vec::new());
+            while let Some((defining, frontiers)) =
+                pending.pop().zip(frontiers.as_ref()).filter(|_| budget > 0)
+            {
                 for &block in &frontiers[defining.index()] {
+                    budget = budget.saturating_sub(1);
                     if std::mem::replace(&mut last_planned[block.index()], index) != index {
-                        let phi = self.function.create(Instruction::new(Op::Phi, variable.ty), &[]);
-                        self.joins
-                            .insert(phi, Join { variable: index, block, operands: Vec::new() });
-                        self.phis[block.index()].push(phi);
+                        let edges = self.function.use_count(self.function.label(block));
+                        budget = budget.saturating_sub(edges);
+                        blocks.push(block);
                         pending.push(block);
                     }
                 }
+            }
+            if budget == 0 {
+                variable.addresses.drain(..).for_each(|address| _ = self.owners.remove(&address));
+                variable.declarations.clear();
+                continue;
+            }
+            for block in blocks {
+                let phi = self.function.create(Instruction::new(Op::Phi, variable.ty), &[]);
+                self.joins.insert(phi, Join { variable: index, block, operands: Vec::new() });
+                self.phis[block.index()].push(phi);
             }
         }
     }

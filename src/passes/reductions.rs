@@ -6,13 +6,13 @@ use rustc_hash::FxHashSet;
 use super::Context;
 use crate::analysis::{LoopId, Loops, Reduction};
 use crate::float::FastMath;
-use crate::ir::{Combiner, Dominators, Function};
+use crate::ir::{Combiner, Function};
 use crate::remark::{Effect, Location, Remark, RemarkKind};
 
 const RULE: &str = "ordered-reduction";
 
 fn find(function: &Function, context: &Context) -> Vec<Reduction> {
-    let loops = Loops::new(function, &Dominators::new(function));
+    let loops = Loops::new(function, &function.dominators());
     let innermost =
         (0..loops.loops.len()).rev().map(LoopId).filter(|&id| loops.get(id).is_innermost);
     innermost.flat_map(|id| Reduction::all_in(function, &context.environment, &loops, id)).collect()

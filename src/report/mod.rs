@@ -116,7 +116,7 @@ fn drop_advice_against_guard(findings: &mut Vec<Finding>) {
 }
 
 struct Source {
-    /// Each byte that is no UTF-8 has become a `?`, so that columns still hold.
+    /// Each byte that is no UTF-8, or part of a C1 control, has become a `?`, so that columns still hold.
     text: String,
     line_starts: Vec<usize>,
 }
@@ -125,7 +125,11 @@ impl Source {
     fn new(bytes: Vec<u8>) -> Source {
         let mut text = String::with_capacity(bytes.len());
         for chunk in bytes.utf8_chunks() {
-            text.push_str(chunk.valid());
+            for character in chunk.valid().chars() {
+                // The renderer replaces the other controls, by symbols.
+                let is_control = matches!(character, '\u{80}'..='\u{9f}');
+                if is_control { text.push_str("??") } else { text.push(character) }
+            }
             text.extend(chunk.invalid().iter().map(|_| '?'));
         }
         let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);

@@ -8,7 +8,7 @@ use super::cursor::Cursor;
 use super::error::{ReadError, Result};
 use super::locals::Locals;
 use crate::ir::syntax::{byte_at, name_end};
-use crate::ir::{Block, Detail, Function, GlobalId, GlobalKind, Module, Op, Place, Value, verify};
+use crate::ir::{Block, Detail, Function, GlobalId, GlobalKind, Module, Op, Place, Value};
 
 /// Instructions take about this much text each, which sizes the arena.
 const BYTES_PER_VALUE: usize = 48;
@@ -50,7 +50,8 @@ pub fn read_function<'m>(module: &'m Module<'m>, id: GlobalId) -> Result<Functio
     if let Some(body) = global.body() {
         function.reserve(body.len() / BYTES_PER_VALUE);
         Reader::new(&mut function, Cursor::new(module, body)).body()?;
-        verify(&function)
+        function
+            .accept()
             .map_err(|fault| ReadError::new(&body[function.position(fault.at)..], fault.message))?;
     }
     function.changed = false;

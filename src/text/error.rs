@@ -9,8 +9,11 @@ pub struct Position {
     pub line: usize,
     /// Counted in characters from 1.
     pub column: usize,
-    pub source_line: String,
+    /// `None` if it is too long to show.
+    pub source_line: Option<String>,
 }
+
+const LONGEST_LINE: usize = 1 << 16;
 
 pub type Result<T> = std::result::Result<T, ReadError>;
 
@@ -30,10 +33,12 @@ impl ReadError {
         let (before, after) =
             source.split_at_checked(self.0.0.checked_sub(source.as_ptr().addr())?)?;
         let line_start = before.rsplit('\n').next().unwrap_or_default();
+        let line_end = after.lines().next().unwrap_or_default();
         Some(Position {
             line: 1 + memchr::memchr_iter(b'\n', before.as_bytes()).count(),
             column: 1 + line_start.chars().count(),
-            source_line: [line_start, after.lines().next().unwrap_or_default()].concat(),
+            source_line: (line_start.len() + line_end.len() <= LONGEST_LINE)
+                .then(|| [line_start, line_end].concat()),
         })
     }
 }

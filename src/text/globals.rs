@@ -24,7 +24,7 @@ const SUFFIXES: [&str; 8] =
 pub fn read_global<'m>(module: &Module<'m>, entity: Entity<'m>) -> Result<Global<'m>> {
     let mut cursor = Cursor::new(module, entity.text);
     let global = if entity.kind == Kind::Function {
-        cursor.function(entity.last_at)?
+        cursor.function(entity.last_at as usize)?
     } else {
         cursor.variable()?
     };

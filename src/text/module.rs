@@ -19,7 +19,8 @@ pub fn read_module<'m>(arena: &'m Arena, source: &'m str) -> Result<Module<'m>> 
     }
     let mut module = Module::new(arena, source);
     let (mut globals, mut types, mut copied) = (Vec::new(), Vec::new(), 0);
-    skim(source, |start, entity| {
+    for entity in skim(source)? {
+        let start = entity.text.as_ptr().addr() - source.as_ptr().addr();
         let mut own_piece = |module: &mut Module<'m>| {
             module.pieces.extend([&source[copied..start], entity.text]);
             copied = start + entity.text.len();
@@ -49,8 +50,7 @@ pub fn read_module<'m>(arena: &'m Arena, source: &'m str) -> Result<Module<'m>> 
                 }
             }
         }
-        Ok(())
-    })?;
+    }
     module.pieces.push(&source[copied..]);
 
     module.metadata.sort_by_key(|entry| entry.0);
@@ -73,7 +73,7 @@ pub(super) fn name_global<'m>(
     entity: Entity<'m>,
     piece: usize,
 ) -> Result<()> {
-    let place = &entity.text[entity.name_at..];
+    let place = &entity.text[entity.name_at as usize..];
     if !place.starts_with('@') {
         return Err(ReadError::new(place, "this function has no `@` name"));
     }
@@ -98,7 +98,7 @@ fn index_metadata<'m>(module: &mut Module<'m>, entity: Entity<'m>) -> Result<()>
     // The skim has found the brackets already: only a kind may stand before them.
     let is_node = cursor.eat(b'!') && {
         cursor.skip(cursor.word().len());
-        cursor.at == entity.last_at && matches!(cursor.peek(), b'(' | b'{')
+        cursor.at == entity.last_at as usize && matches!(cursor.peek(), b'(' | b'{')
     };
     if !is_node {
         let place = MetadataNode::end(node, 0).map_or(node, |end| node[end..].trim_start());

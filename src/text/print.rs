@@ -1,5 +1,7 @@
 //! Prints a function, numbering its unnamed values consecutively as LLVM 15 wants.
 
+use std::collections::BTreeSet;
+
 use super::literals::write_float;
 use crate::ir::syntax::tokens;
 use crate::ir::{
@@ -27,15 +29,14 @@ pub fn print_function(function: &Function) -> Edit {
         function,
         out: String::with_capacity(48 * function.value_count()),
         numbers: number_values(function),
-        used_globals: vec![false; function.new_globals.len()],
+        is_used: vec![false; function.new_globals.len()],
+        unprinted: BTreeSet::new(),
     };
     printer.whole_function();
     let text = std::mem::take(&mut printer.out);
-    let (mut globals, mut printed) = (Vec::new(), vec![false; function.new_globals.len()]);
+    let mut globals = Vec::new();
     // A new global's own text may name others.
-    while let Some(index) = (0..printed.len()).find(|&at| printer.used_globals[at] && !printed[at])
-    {
-        printed[index] = true;
+    while let Some(index) = printer.unprinted.pop_first() {
         if printer.new_global(&function.new_globals[index]) {
             let text = std::mem::take(&mut printer.out);
             let named = tokens(&text)
@@ -78,7 +79,9 @@ struct Printer<'f, 'm> {
     function: &'f Function<'m>,
     out: String,
     numbers: Vec<u32>,
-    used_globals: Vec<bool>,
+    /// These two are about the globals that the function has asked for.
+    is_used: Vec<bool>,
+    unprinted: BTreeSet<usize>,
 }
 
 /// Words, types and values.
@@ -98,8 +101,10 @@ impl Printer<'_, '_> {
     }
 
     fn mark_used(&mut self, id: GlobalId) {
-        if let Some(index) = (id.0 as usize).checked_sub(self.function.module.globals.len()) {
-            self.used_globals[index] = true;
+        if let Some(index) = (id.0 as usize).checked_sub(self.function.module.globals.len())
+            && !std::mem::replace(&mut self.is_used[index], true)
+        {
+            self.unprinted.insert(index);
         }
     }
 

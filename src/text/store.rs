@@ -1,6 +1,7 @@
 //! Puts printed functions into their module.
 
 use memchr::memmem;
+use rayon::prelude::*;
 
 use super::cursor::Cursor;
 use super::error::Result;
@@ -53,7 +54,7 @@ fn place<'m>(
     entities: &mut Vec<(GlobalId, Entity<'m>)>,
 ) -> Result<GlobalId> {
     let entity = outline(text)?;
-    let name = Cursor::new(module, &text[entity.name_at..]).name()?;
+    let name = Cursor::new(module, &text[entity.name_at as usize..]).name()?;
     let id = module.find(name).unwrap_or(GlobalId(module.global_pieces.len() as u32));
     match module.global_pieces.get(id.0 as usize) {
         Some(&piece) => module.pieces[piece] = text,
@@ -71,21 +72,21 @@ fn place<'m>(
 fn outline(text: &str) -> Result<Entity<'_>> {
     let body_at = memmem::find(text.as_bytes(), b" {\n").filter(|_| text.starts_with("define"));
     let name_at = tokens(text).find(|(_, token)| token.starts_with('@')).map_or(0, |(at, _)| at);
-    let mut entity =
-        Entity { kind: Kind::Function, text, name_at, last_at: body_at.map_or(0, |at| at + 1) };
+    let last_at = body_at.map_or(0, |at| at + 1);
+    let entity =
+        Entity { kind: Kind::Function, text, name_at: name_at as u32, last_at: last_at as u32 };
     if body_at.is_none_or(|at| text[..at].contains('\n')) {
-        skim(text, |_, whole| {
-            entity = whole;
-            Ok(())
-        })?;
+        return Ok(skim(text)?.last().unwrap_or(entity));
     }
     Ok(entity)
 }
 
 /// Reads the headers again, once every name that they may use is known.
 fn reindex<'m>(module: &mut Module<'m>, entities: Vec<(GlobalId, Entity<'m>)>) -> Result<()> {
-    for (id, entity) in entities {
-        let global = read_global(module, entity)?;
+    let globals: Vec<_> =
+        entities.par_iter().map(|&(_, entity)| read_global(module, entity)).collect();
+    for ((id, _), global) in entities.into_iter().zip(globals) {
+        let global = global?;
         match module.globals.get_mut(id.0 as usize) {
             Some(old) => *old = global,
             None => module.globals.push(global),

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{ExitStatus, Output};
 
 use super::job::Waiting;
-use super::{Job, Scratch, Split};
+use super::{Job, Split};
 use crate::Error;
 use crate::cli::trial::Exchange;
 use crate::cli::tuning::Project;
@@ -51,7 +51,7 @@ impl Compilation<'_> {
         }
         let started =
             if started.job == back_end { started } else { back_end.start(self.scratch)? };
-        let status = self.finish(front, started, &text)?;
+        let status = self.finish(front, started, text.as_bytes())?;
         if let Some((object, output)) =
             kept.filter(|(_, output)| status.success() && output.is_file())
         {
@@ -61,15 +61,13 @@ impl Compilation<'_> {
         Ok(status)
     }
 
-    fn optimize(&self, ir: &Path) -> Result<(Vec<u8>, Findings), Error> {
+    fn optimize(&self, ir: &Path) -> Result<(String, Findings), Error> {
         in_parallel(None, || {
             let mut module = self.split.read(ir)?;
             let (findings, warnings) = self.project.optimize(&mut module, &self.split.sources())?;
             warnings.iter().for_each(|warning| warn(warning));
             findings.printed.lines().for_each(tell);
-            let mut text = Vec::new();
-            module.write(&mut text).map_err(|error| Scratch::error(&error))?;
-            Ok((text, findings))
+            Ok((module.ir().runs().collect(), findings))
         })
     }
 

@@ -189,7 +189,7 @@ impl<'j> Split<'j> {
 
     /// The module that the front end wrote to `ir`.
     pub fn read(&self, ir: &Path) -> Result<Module, Error> {
-        Module::read(&format!("IR of {}", self.source.display()), files::read(ir)?)
+        files::read_module_as(&format!("IR of {}", self.source.display()), ir)
     }
 
     pub fn sources(&self) -> Sources {

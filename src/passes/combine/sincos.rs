@@ -33,7 +33,7 @@ pub fn merge_sincos(function: &mut Function, context: &mut Context, on_device: b
     }
     groups.retain(|_, members| has_both(members));
     if !groups.is_empty() {
-        let dominators = Dominators::new(function);
+        let dominators = function.dominators();
         for mut members in groups.into_values() {
             members.retain(|member| {
                 function.block_of(member.0).is_some_and(|block| dominators.is_reachable(block))

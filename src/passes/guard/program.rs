@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::float::MathFn;
-use crate::ir::{Block, Dominators, Function, GlobalId, Module, Value};
+use crate::ir::{Block, Function, GlobalId, Module, Value};
 use crate::library::{Library, identify};
 use crate::text::{self, ReadError};
 
@@ -29,7 +29,7 @@ impl<'m> Program<'m> {
     pub fn read(module: &'m Module<'m>) -> Result<Program<'m>, ReadError> {
         let read = |id: GlobalId| {
             let function = text::read_function(module, id)?;
-            let order = Dominators::new(&function).reverse_postorder().to_vec();
+            let order = function.dominators().reverse_postorder().to_vec();
             let size = function.all_instructions().count();
             let has_floats = function.all_instructions().any(|at| function.involves_floats(at));
             Ok(Body { id, function, order, size, has_floats })

@@ -15,7 +15,7 @@ pub use self::legality::{TIED_TO_FRAME, can_inline_at, is_inlinable};
 pub use self::splice::inline_call;
 use super::{Context, Session, mem2reg};
 use crate::analysis::Loops;
-use crate::ir::{Dominators, Function, GlobalId, Module, Op, Value};
+use crate::ir::{Function, GlobalId, Module, Op, Value};
 use crate::text::{self, ReadError};
 
 const WRAPPER_INSTRUCTIONS: usize = 12;
@@ -155,7 +155,7 @@ fn inline_callees(
 }
 
 fn loops(function: &Function) -> Loops {
-    Loops::new(function, &Dominators::new(function))
+    Loops::new(function, &function.dominators())
 }
 
 fn has_loop(function: &Function) -> bool {

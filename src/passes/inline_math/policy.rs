@@ -16,6 +16,8 @@ use crate::passes::Context;
 use crate::target::{Arch, Processor};
 
 pub const DEFAULT_MAX_ULP: f32 = 4.0;
+/// Some constants are written out lane by lane.
+const MAX_LANES: u32 = 1024;
 
 struct Chooser<'a, 'm> {
     function: &'a Function<'m>,
@@ -86,6 +88,7 @@ impl Chooser<'_, '_> {
         let math = context.environment.math_call(function, call).ok_or(Obstacle::NotBuiltin)?;
         let x = function.call_arguments(call)[0];
         if !has_expansion(math.function)
+            || function.ty(x).lanes() > MAX_LANES
             || !matches!(function.ty(x).format(), Some(Format::Single | Format::Double))
         {
             return Err(Obstacle::NoExpansion);

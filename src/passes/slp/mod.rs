@@ -25,7 +25,7 @@ pub fn run(function: &mut Function, context: &mut Context) {
     if model.vector_bits == 0 || environment.strict || function.has_attribute("noimplicitfloat") {
         return;
     }
-    let dominators = Dominators::new(function);
+    let dominators = function.dominators();
     let setting = Setting { model, environment, dominators: &dominators };
     let mut vectorizer = Vectorizer { function, context, setting };
     // Users come first, so that a tree is found from its root.
