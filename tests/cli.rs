@@ -41,6 +41,8 @@ const FAULTS: &[(&str, &str, &str)] = &[
     ("%y = fneg float %z\n%z = fneg float %x\nret float %y", "2:1", "not defined on every path"),
     ("br i1 true, label %a, label %b\na: %y = fneg float %x\nbr label %b\nb: ret float %y", "5:4", "not defined on every path"),
     ("br label %a\na: %y = phi float [ %x, %0 ], [ %x, %a ]\nret float %y", "3:4", "one entry for each edge"),
+    ("define void @g() {\nret void\n}", "2:1", "lacks its `}`"),
+    ("novel {\nret float %x\n}", "2:1", "never closes its `{`"),
     ("%y = load float, float* null\nret float %y", "2:23", "upgrade the file"),
 ];
 

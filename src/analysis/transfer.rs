@@ -46,13 +46,11 @@ fn span(results: &[Option<Float>]) -> Class {
     }
 }
 
-/// The rows of `table` for the classes of number in `classes`.
-fn rows<T>(table: &PerClass<T>, classes: Class) -> impl Iterator<Item = &T> {
-    table
-        .iter()
-        .enumerate()
-        .filter(move |(index, _)| classes.bits() & 4 << index != 0)
-        .map(|(_, row)| row)
+/// What `table` gives for any class of number in `classes`.
+#[inline]
+fn look_up<T>(table: &PerClass<T>, classes: Class, cell: impl Fn(&T) -> Class) -> Class {
+    let is_wanted = |index: &usize| classes.bits() & 4 << index != 0;
+    (0..table.len()).filter(is_wanted).fold(Class::empty(), |all, index| all | cell(&table[index]))
 }
 
 fn nan_if(condition: bool) -> Class {
@@ -102,8 +100,7 @@ pub fn arithmetic(op: Op, x: Facts, y: Facts, format: Format) -> Facts {
         };
         ends(format).map(|left| ends(format).map(|right| cell(left, right)))
     });
-    let numbers: Class =
-        rows(table, x.classes).flat_map(|row| rows(row, y.classes)).copied().collect();
+    let numbers = look_up(table, x.classes, |row| look_up(row, y.classes, |&cell| cell));
     let classes = numbers | nan_if(x.may_be(Class::NAN) || y.may_be(Class::NAN));
     if op == Op::FDiv && y.low <= 0.0 && y.high >= 0.0 {
         return Facts::of_classes(classes);
@@ -141,7 +138,7 @@ pub fn convert(x: Facts, from: Format, to: Format) -> Facts {
     let table = TABLES[from as usize][to as usize].get_or_init(|| {
         ends(from).map(|ends| span(&ends.map(|end| Some(end.convert(to, NEAREST).value))))
     });
-    let classes = rows(table, x.classes).copied().collect::<Class>() | nan_if(x.may_be(Class::NAN));
+    let classes = look_up(table, x.classes, |&cell| cell) | nan_if(x.may_be(Class::NAN));
     let facts = if to.holds(from) {
         Facts::of_classes(classes).within(x.low, x.high)
     } else {
@@ -190,7 +187,7 @@ fn monotonic(function: MathFn, x: Facts, format: Format) -> Class {
             classes
         })
     });
-    rows(table, x.classes).copied().collect::<Class>() | nan_if(x.may_be(Class::NAN))
+    look_up(table, x.classes, |&cell| cell) | nan_if(x.may_be(Class::NAN))
 }
 
 /// Whether a normal result at the end of a class is nowhere near the subnormals.

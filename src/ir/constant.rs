@@ -74,6 +74,11 @@ impl Integer {
 impl<'m> Function<'m> {
     /// The constant of this type and kind with these operands, as given.
     pub fn intern(&mut self, ty: Type, constant: Constant<'m>, operands: &[Value]) -> Value {
+        match constant {
+            Constant::Int(bits) => return self.number(ty, join(bits), Constant::Int),
+            Constant::Float(bits) => return self.number(ty, join(bits), Constant::Float),
+            _ => {}
+        }
         let value = Value(self.nodes.len() as u32);
         // Most have no operands, and copying none is not free.
         let members =
@@ -88,10 +93,25 @@ impl<'m> Function<'m> {
         known
     }
 
+    /// Numbers are most of all constants, and have a table of their own with a short key.
+    #[inline(always)]
+    fn number(&mut self, ty: Type, bits: u128, kind: fn([u64; 2]) -> Constant<'m>) -> Value {
+        let (value, [low, high]) = (Value(self.nodes.len() as u32), split(bits));
+        let known = *self.numbers.entry((ty, low, high)).or_insert(value);
+        if known == value {
+            let detail = Detail::Constant(kind([low, high]));
+            self.create(Instruction::with_detail(Op::Constant, ty, detail), &[]);
+        }
+        known
+    }
+
     /// `scalar` in the shape of `ty`.
+    #[inline]
     pub fn splat_constant(&mut self, ty: Type, scalar: Value) -> Value {
+        if !ty.is_vector() {
+            return scalar;
+        }
         match self.constant(scalar) {
-            _ if !ty.is_vector() => scalar,
             Some(whole @ (Constant::Undef | Constant::Poison)) => self.intern(ty, whole, &[]),
             _ => self.intern(ty, Constant::Splat(scalar), &[]),
         }
@@ -110,14 +130,14 @@ impl<'m> Function<'m> {
     pub fn int_constant(&mut self, ty: Type, value: i128) -> Value {
         let width = ty.int_width().expect("an integer type");
         let bits = Integer::new(width, value.cast_unsigned()).unsigned();
-        let scalar = self.intern(ty.scalar(), Constant::Int(split(bits)), &[]);
+        let scalar = self.number(ty.scalar(), bits, Constant::Int);
         self.splat_constant(ty, scalar)
     }
 
     /// `value` in each lane of `ty`, which has its format.
     pub fn float_constant(&mut self, ty: Type, value: Float) -> Value {
         debug_assert_eq!(ty.format(), Some(value.format()));
-        let scalar = self.intern(ty.scalar(), Constant::Float(split(value.bits())), &[]);
+        let scalar = self.number(ty.scalar(), value.bits(), Constant::Float);
         self.splat_constant(ty, scalar)
     }
 

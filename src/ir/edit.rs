@@ -36,6 +36,7 @@ impl<'m> Function<'m> {
             blocks: Vec::new(),
             first_block: NONE,
             last_block: NONE,
+            numbers: FxHashMap::default(),
             constants: FxHashMap::default(),
         };
         for index in 0..function.header.parameters.len() {
@@ -52,7 +53,8 @@ impl<'m> Function<'m> {
         self.nodes.reserve(values);
         self.operands.reserve(2 * values);
         self.uses.reserve(2 * values);
-        self.constants.reserve(values.min(4096) / 4);
+        self.numbers.reserve(values.min(2048) / 6);
+        self.constants.reserve(values.min(256) / 16);
     }
 
     /// For attributes and the like; the parameters' number and types must stay.
@@ -79,19 +81,28 @@ impl<'m> Function<'m> {
     #[inline]
     pub fn create(&mut self, data: Instruction<'m>, operands: &[Value]) -> Value {
         let value = Value(self.nodes.len() as u32);
-        self.nodes.push(Node {
-            data,
-            name: "",
-            first_operand: 0,
-            operand_count: 0,
-            first_use: NONE,
-            use_count: 0,
-            block: NONE,
-            previous: NONE,
-            next: NONE,
-            position: 0,
-            replacement: NONE,
-        });
+        self.nodes.push(Node::new(data));
+        self.push_operands(value, operands);
+        value
+    }
+
+    /// Creates an instruction at the end of `block`, with its name and position, in one step.
+    #[inline(always)]
+    pub fn append(
+        &mut self,
+        block: Block,
+        (name, position): (&'m str, usize),
+        data: Instruction<'m>,
+        operands: &[Value],
+    ) -> Value {
+        let value = Value(self.nodes.len() as u32);
+        let previous = std::mem::replace(&mut self.blocks[block.index()].last, value.0);
+        match self.nodes.get_mut(previous as usize) {
+            Some(node) => node.next = value.0,
+            None => self.blocks[block.index()].first = value.0,
+        }
+        let position = position as u32;
+        self.nodes.push(Node { name, block: block.0, previous, position, ..Node::new(data) });
         self.push_operands(value, operands);
         value
     }
@@ -185,30 +196,25 @@ impl<'m> Function<'m> {
 
 /// Operands and uses.
 impl Function<'_> {
-    #[inline]
-    fn is_tracked(&self, user: Value, operand: Value) -> bool {
-        !matches!(self.op(user), Op::Debug | Op::Metadata | Op::Constant)
-            && !self.is_constant(operand)
-    }
-
-    #[inline]
-    fn link(&mut self, slot: u32) {
-        let (operand, user) = (self.operands[slot as usize], self.uses[slot as usize].user);
-        if self.is_tracked(user, operand) {
-            let node = &mut self.nodes[operand.index()];
-            let next = std::mem::replace(&mut node.first_use, slot);
-            node.use_count += 1;
-            self.uses[slot as usize] = Use { user, previous: NONE, next };
-            if let Some(next) = self.uses.get_mut(next as usize) {
-                next.previous = slot;
-            }
+    /// Puts `slot` first among the uses of `operand`, and gives the one that was.
+    #[inline(always)]
+    fn link(&mut self, slot: u32, operand: Value) -> u32 {
+        let node = &mut self.nodes[operand.index()];
+        if node.data.op == Op::Constant {
+            return NONE;
         }
+        let next = std::mem::replace(&mut node.first_use, slot);
+        node.use_count += 1;
+        if let Some(next) = self.uses.get_mut(next as usize) {
+            next.previous = slot;
+        }
+        next
     }
 
     fn unlink(&mut self, slot: u32) {
         let (operand, Use { user, previous, next }) =
             (self.operands[slot as usize], self.uses[slot as usize]);
-        if self.is_tracked(user, operand) {
+        if self.op(user).has_uses() && !self.is_constant(operand) {
             let node = &mut self.nodes[operand.index()];
             node.use_count -= 1;
             match self.uses.get_mut(previous as usize) {
@@ -221,15 +227,15 @@ impl Function<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_operands(&mut self, user: Value, operands: &[Value]) {
-        let node = &mut self.nodes[user.index()];
-        (node.first_operand, node.operand_count) =
-            (self.operands.len() as u32, operands.len() as u32);
-        for &operand in operands {
+        let (node, first) = (&mut self.nodes[user.index()], self.operands.len() as u32);
+        (node.first_operand, node.operand_count) = (first, operands.len() as u32);
+        let has_uses = node.data.op.has_uses();
+        for (slot, &operand) in (first..).zip(operands) {
+            let next = if has_uses { self.link(slot, operand) } else { NONE };
             self.operands.push(operand);
-            self.uses.push(Use { user, previous: NONE, next: NONE });
-            self.link(self.operands.len() as u32 - 1);
+            self.uses.push(Use { user, previous: NONE, next });
         }
     }
 
@@ -243,7 +249,9 @@ impl Function<'_> {
         self.changed = true;
         self.unlink(slot);
         self.operands[slot as usize] = operand;
-        self.link(slot);
+        let user = self.uses[slot as usize].user;
+        let next = if self.op(user).has_uses() { self.link(slot, operand) } else { NONE };
+        self.uses[slot as usize] = Use { user, previous: NONE, next };
     }
 
     pub fn set_operand(&mut self, user: Value, index: usize, operand: Value) {

@@ -73,6 +73,25 @@ pub(super) struct Node<'m> {
     pub replacement: u32,
 }
 
+impl<'m> Node<'m> {
+    #[inline(always)]
+    pub fn new(data: Instruction<'m>) -> Node<'m> {
+        Node {
+            data,
+            name: "",
+            first_operand: 0,
+            operand_count: 0,
+            first_use: NONE,
+            use_count: 0,
+            block: NONE,
+            previous: NONE,
+            next: NONE,
+            position: 0,
+            replacement: NONE,
+        }
+    }
+}
+
 const _: () = assert!(size_of::<Node>() <= 128);
 
 /// One operand slot's place in the list of its value's uses.
@@ -119,6 +138,7 @@ pub struct Function<'m> {
     pub(super) blocks: Vec<BlockData>,
     pub(super) first_block: u32,
     pub(super) last_block: u32,
+    pub(super) numbers: FxHashMap<(Type, u64, u64), Value>,
     pub(super) constants: FxHashMap<ConstantKey<'m>, Value>,
 }
 
@@ -478,6 +498,11 @@ impl<'m> Function<'m> {
 
     /// How this function treats subnormals of `format`; `None` if it says so in unknown words.
     pub fn denormal_mode(&self, format: Format) -> Option<DenormalMode> {
+        self.denormal_modes()[usize::from(format != Format::Single)]
+    }
+
+    /// Of `float`, and of all other formats.
+    pub fn denormal_modes(&self) -> [Option<DenormalMode>; 2] {
         let (mut general, mut single) = ("", None);
         for attribute in self.header.attributes.iter(self.module) {
             match attribute.name {
@@ -494,7 +519,7 @@ impl<'m> Function<'m> {
                 _ => {}
             }
         }
-        DenormalMode::parse(single.filter(|_| format == Format::Single).unwrap_or(general))
+        [single.unwrap_or(general), general].map(DenormalMode::parse)
     }
 
     /// The node that `reference` stands for, in the module or among this function's new ones.

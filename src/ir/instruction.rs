@@ -91,6 +91,12 @@ impl Op {
         matches!(self, Op::LandingPad | Op::CatchPad | Op::CleanupPad | Op::CatchSwitch)
     }
 
+    /// Whether its operands count as used.
+    #[inline]
+    pub fn has_uses(self) -> bool {
+        !matches!(self, Op::Debug | Op::Metadata | Op::Constant)
+    }
+
     pub fn commutes(self) -> bool {
         matches!(self, Op::FAdd | Op::FMul | Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor)
     }

@@ -37,6 +37,24 @@ pub fn word_end(text: &str, mut at: usize) -> usize {
     at
 }
 
+/// The word of one to seven digits that `bytes` start with, and its length. Most words are such
+/// numbers, so all their digits are read at once.
+#[inline(always)]
+pub fn short_number(bytes: &[u8]) -> Option<(usize, usize)> {
+    const EACH: u64 = u64::MAX / 0xFF;
+    let digits = u64::from_le_bytes(*bytes.first_chunk()?) ^ (EACH * 0x30);
+    // A carry can only spoil bytes after the first that is no digit.
+    let others = (digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80);
+    let length = others.trailing_zeros() as usize / 8;
+    if !(1..8).contains(&length) || is_name_byte(bytes[length]) {
+        return None;
+    }
+    let aligned = digits << (64 - 8 * length);
+    let pairs = (aligned.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as usize, length))
+}
+
 /// As in LLVM, a lone carriage return ends a line too.
 fn line_end(text: &str, at: usize) -> usize {
     memchr2(b'\n', b'\r', &text.as_bytes()[at..]).map_or(text.len(), |length| at + length)
@@ -206,7 +224,7 @@ pub fn quote(bytes: &[u8]) -> String {
 }
 
 /// One spelling for each name, valid after a sigil: `"f"`, `"\66"` and `f` are all `f`.
-#[inline]
+#[inline(always)]
 pub fn canonical_name(name: &str) -> Cow<'_, str> {
     if name.starts_with('"') { canonical_quoted_name(name) } else { Cow::Borrowed(name) }
 }
@@ -231,6 +249,22 @@ fn canonical_quoted_name(name: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn short_numbers_are_read_as_one_by_one() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..20_000 {
+            let mut pick = |_| {
+                char::from(if random.u8(..5) == 0 { random.u8(..) } else { random.u8(b'0'..=b'9') })
+            };
+            let text: String = (0..10).map(&mut pick).collect();
+            let word = &text[..word_end(&text, 0)];
+            let is_short = word.len() < 8 && word.bytes().all(|byte| byte.is_ascii_digit());
+            let expected =
+                word.parse().ok().filter(|_| is_short).map(|number| (number, word.len()));
+            assert_eq!(short_number(text.as_bytes()), expected, "{text:?}");
+        }
+    }
 
     #[test]
     fn brackets_in_strings_and_comments_do_not_count() {

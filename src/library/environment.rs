@@ -88,13 +88,14 @@ pub struct Environment<'a> {
 impl<'a> Environment<'a> {
     pub fn new(library: &'a Library<'a>, function: &Function) -> Environment<'a> {
         let mut attributes = function.header().attributes.iter(function.module);
+        let [single, other] = function.denormal_modes();
         Environment {
             library,
             strict: function.has_attribute("strictfp"),
             own: identify(function.name),
             limits_builtins: attributes.any(|attribute| attribute.name.starts_with("\"no-builtin")),
-            single: function.denormal_mode(Format::Single),
-            other: function.denormal_mode(Format::Double),
+            single,
+            other,
         }
     }
 

@@ -2,18 +2,16 @@
 
 use std::sync::LazyLock;
 
-use rustc_hash::FxHashMap;
-
 use super::rule::Literal;
 use super::{Expr, Form, RULES, Rule};
 use crate::analysis::fold::Head;
 use crate::float::Format;
-use crate::ir::{Function, Op, Value};
+use crate::ir::{Constant, Element, Function, Op, Value};
 
 /// What is among an instruction's operands, in any order: a bit for each opcode, constants
 /// included, one for the same value twice, and some for the numbers that most rules ask for.
 #[derive(Clone, Copy)]
-pub struct Operands(u128);
+struct Operands(u128);
 
 const REPEATED: u128 = 1 << 127;
 const ZERO: u128 = 1 << 126;
@@ -37,17 +35,22 @@ fn kind_of_float(value: f64) -> u128 {
 }
 
 fn kind_of_constant(function: &Function, constant: Value) -> u128 {
-    let Some(scalar) = function.uniform(constant) else { return 0 };
-    match (function.as_int(scalar), function.as_float(scalar)) {
-        (Some(number), _) => {
-            let sign = 1 << (number.width() - 1);
-            let is_extreme = number.unsigned() == sign || number.unsigned() == sign - 1;
-            let size = number.signed().unsigned_abs();
-            [ZERO, ONE, 0][size.min(2) as usize] | if is_extreme { EXTREME } else { 0 }
+    let ty = function.ty(constant);
+    match (function.constant(constant), ty.element()) {
+        (Some(Constant::Int([bits, 0])), Element::Int(width @ ..=64)) => {
+            let (all, magnitude) = (u64::MAX >> (64 - width), u64::MAX >> 1 >> (64 - width));
+            let bit_if = |holds: bool, bit: u128| if holds { bit } else { 0 };
+            bit_if(bits == 0, ZERO)
+                | bit_if(bits == 1 || bits == all, ONE)
+                | bit_if(bits == magnitude || bits == magnitude + 1, EXTREME)
         }
-        (_, Some(number)) if matches!(number.format(), Format::Single | Format::Double) => {
-            kind_of_float(number.to_f64())
+        (Some(Constant::Float([bits, _])), Element::Float(Format::Single)) => {
+            kind_of_float(f32::from_bits(bits as u32).into())
         }
+        (Some(Constant::Float([bits, _])), Element::Float(Format::Double)) => {
+            kind_of_float(f64::from_bits(bits))
+        }
+        (Some(Constant::Splat(scalar)), _) => kind_of_constant(function, scalar),
         _ => ZERO | ONE | EXTREME,
     }
 }
@@ -63,7 +66,7 @@ fn kind_of_literal(literal: Literal) -> u128 {
 
 impl Operands {
     #[inline]
-    pub fn of(function: &Function, operands: &[Value]) -> Operands {
+    fn of(function: &Function, operands: &[Value]) -> Operands {
         let is_repeated = matches!(operands, [x, y] | [x, y, _] | [x, _, y] | [_, x, y] if x == y);
         Operands(operands.iter().fold(if is_repeated { REPEATED } else { 0 }, |bits, &operand| {
             let op = function.op(operand);
@@ -85,16 +88,26 @@ impl Operands {
         };
         Operands(patterns.iter().enumerate().map(bit).fold(0, |bits, bit| bits | bit))
     }
-
-    /// In a strict function a call may stand for any operation.
-    pub const ANY: Operands = Operands(u128::MAX);
 }
 
-type Index = FxHashMap<Head, Vec<(Operands, &'static Rule, &'static Form)>>;
+/// By [`slot`].
+type Index = Vec<Vec<(Operands, &'static Rule, &'static Form)>>;
+
+const SLOTS: usize = 512;
+
+#[inline]
+fn slot(head: Head) -> usize {
+    match head {
+        Head::Op(op) => op as usize,
+        Head::FCmp(predicate) => 128 + predicate as usize,
+        Head::ICmp(predicate) => 192 + predicate as usize,
+        Head::Math(math) => 256 + math as usize,
+    }
+}
 
 /// The forms that create nothing, then all of them.
 static BY_HEAD: LazyLock<[Index; 2]> = LazyLock::new(|| {
-    let mut indices: [Index; 2] = Default::default();
+    let mut indices: [Index; 2] = [vec![Vec::new(); SLOTS], vec![Vec::new(); SLOTS]];
     for (rule, form) in
         RULES.iter().flat_map(|rule| rule.forms.iter().map(move |form| (rule, form)))
     {
@@ -103,23 +116,26 @@ static BY_HEAD: LazyLock<[Index; 2]> = LazyLock::new(|| {
         };
         for head in head.mirrored().filter(|mirrored| mirrored != head).into_iter().chain([*head]) {
             for index in &mut indices[usize::from(form.creates_instructions())..] {
-                index.entry(head).or_default().push((Operands::wanted_by(operands), rule, form));
+                index[slot(head)].push((Operands::wanted_by(operands), rule, form));
             }
         }
     }
     indices
 });
 
-/// In order of priority.
+/// In order of priority. `operands` is `None` in a strict function, where a call may stand for
+/// any operation.
 #[inline]
 pub fn candidates(
-    head: Head,
-    operands: Operands,
+    function: &Function,
+    (head, operands): (Head, Option<&[Value]>),
     may_create: bool,
-) -> impl Iterator<Item = (&'static Rule, &'static Form)> {
-    let forms = BY_HEAD[usize::from(may_create)].get(&head).map_or(&[][..], Vec::as_slice);
+) -> impl Iterator<Item = (&'static Rule, &'static Form)> + use<> {
+    let forms = &BY_HEAD[usize::from(may_create)][slot(head)];
+    let operands = operands.filter(|_| !forms.is_empty());
+    let lacking = operands.map_or(0, |operands| !Operands::of(function, operands).0);
     forms
         .iter()
-        .filter(move |(wanted, ..)| wanted.0 & !operands.0 == 0)
+        .filter(move |(wanted, ..)| wanted.0 & lacking == 0)
         .map(|&(_, rule, form)| (rule, form))
 }

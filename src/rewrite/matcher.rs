@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::index::{Operands, candidates};
+use super::index::candidates;
 use super::plan::Plan;
 use super::rounds;
 use super::rule::{Expr, Form, Literal, Rule};
@@ -172,14 +172,20 @@ impl Rewriter<'_, '_> {
         wants_misses: bool,
         mut visit: impl FnMut(&mut Self, &'static Rule, &Match, &Plan, Attempt) -> Option<T>,
     ) -> Option<T> {
-        let (head, operands, _) = self.view(root)?;
-        let operands = if self.analysis.environment.strict {
-            Operands::ANY
-        } else {
-            Operands::of(self.function, operands)
+        let (function, environment) = (&*self.function, &self.analysis.environment);
+        // A callee's name is enough to choose by. Matching checks the rest of the call.
+        let (head, operands) = match function.op(root) {
+            _ if environment.strict => (self.view(root)?.0, None),
+            Op::Call => {
+                let math = environment.library.identity(function, function.callee(root)?)?.function;
+                (Head::Math(math), Some(function.call_arguments(root)))
+            }
+            _ => (Head::of(function, root)?, Some(function.operands(root))),
         };
+        let mut candidates = candidates(function, (head, operands), self.may_create).peekable();
+        candidates.peek()?;
         let mut found = Match::default();
-        for (rule, form) in candidates(head, operands, self.may_create) {
+        for (rule, form) in candidates {
             found.swaps = 0;
             loop {
                 if self.matches_form(form, root, &mut found)

@@ -6,14 +6,12 @@ use smallvec::SmallVec;
 
 use super::cursor::Cursor;
 use super::error::{ReadError, Result};
-use super::locals::Locals;
+use super::locals::{Locals, Spelled};
 use crate::ir::syntax::{byte_at, name_end};
-use crate::ir::{Block, Detail, Function, GlobalId, GlobalKind, Module, Op, Place, Value};
+use crate::ir::{Block, Detail, Function, GlobalId, GlobalKind, Module, Op, Value};
 
-/// Instructions take about this much text each, which sizes the arena.
-const BYTES_PER_VALUE: usize = 48;
-
-pub type Operands = SmallVec<[Value; 8]>;
+/// Values seldom take less text than this each, which sizes the arena.
+const BYTES_PER_VALUE: usize = 32;
 
 /// Reads values into a function.
 pub struct Reader<'f, 'm> {
@@ -21,7 +19,7 @@ pub struct Reader<'f, 'm> {
     pub function: &'f mut Function<'m>,
     pub locals: Locals<'m>,
     /// The operands of the instruction or metadata being read.
-    pub operands: Operands,
+    pub operands: Vec<Value>,
     /// Where those operands stand, if the rest of the text is to be kept as a template.
     pub holes: SmallVec<[Range<usize>; 4]>,
 }
@@ -68,7 +66,7 @@ pub fn read_initializer(function: &mut Function, id: GlobalId) -> Option<Value> 
 impl<'f, 'm> Reader<'f, 'm> {
     pub fn new(function: &'f mut Function<'m>, cursor: Cursor<'m, 'm>) -> Self {
         let locals = Locals::new(cursor.text.len());
-        Reader { cursor, function, locals, operands: Operands::new(), holes: SmallVec::new() }
+        Reader { cursor, function, locals, operands: Vec::new(), holes: SmallVec::new() }
     }
 
     pub fn into_cursor(self) -> Cursor<'m, 'm> {
@@ -85,7 +83,11 @@ impl<'f, 'm> Reader<'f, 'm> {
             self.block()?;
             self.skip_use_orders()?;
             if self.eat(b'}') {
-                return self.check_all_defined();
+                return if self.is_done() {
+                    self.check_all_defined()
+                } else {
+                    self.expected("a top-level entity")
+                };
             }
         }
     }
@@ -126,24 +128,19 @@ impl<'f, 'm> Reader<'f, 'm> {
     #[inline]
     fn entry(&mut self, block: Block) -> Result<Op> {
         let start = self.at;
-        let mut name = "";
-        if self.peek() == b'%' {
-            name = self.name()?;
-            self.expect(b'=')?;
-        }
+        let name = self.result_name()?;
         self.operands.clear();
         self.holes.clear();
         let mut data = if self.peek() == b'#' {
             self.debug_record()?
         } else {
-            self.instruction(!name.is_empty())?
+            self.instruction(!matches!(name, Spelled::Unnamed))?
         };
-        data.attachments = self.attachments(true)?;
+        if self.peek() == b',' {
+            data.attachments = self.attachments(true)?;
+        }
         let op = data.op;
-        let value = self.define_instruction(name, start, data)?;
-        self.function.insert(value, Place::End(block));
-        self.function.set_position(value, start);
-        Ok(op)
+        self.define_instruction(name, (block, start), data).map(|()| op)
     }
 
     /// Reads an operand with `read`, and leaves a hole for it in the template.

@@ -1,10 +1,14 @@
 //! Reads values: constants of every kind, and metadata that stands as an argument.
 
-use super::body::{Operands, Reader};
+use smallvec::SmallVec;
+
+use super::body::Reader;
 use super::error::Result;
-use super::literals::{read_float, read_integer};
-use crate::ir::syntax::{byte_at, unescape, word_end};
+use super::literals::{read_float, read_full_hex, read_integer};
+use crate::ir::syntax::{byte_at, short_number, unescape, word_end};
 use crate::ir::{Compound, Constant, Element, Flags, Instruction, Op, Type, Value};
+
+type Operands = SmallVec<[Value; 8]>;
 
 /// Whether `word` begins a value, and so ends the attributes before it.
 pub fn starts_value(word: &str) -> bool {
@@ -29,7 +33,7 @@ pub fn starts_value(word: &str) -> bool {
 }
 
 impl<'m> Reader<'_, 'm> {
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, ty: Type) -> Result<Value> {
         match self.peek() {
             _ if ty == Type::METADATA => self.metadata_value(),
@@ -50,6 +54,18 @@ impl<'m> Reader<'_, 'm> {
     }
 
     pub fn constant(&mut self, ty: Type) -> Result<Value> {
+        if matches!(ty.element(), Element::Int(..=64)) && !ty.is_vector() {
+            let sign = usize::from(self.peek() == b'-');
+            if let Some((size, digits)) = short_number(&self.text.as_bytes()[self.at + sign..]) {
+                self.skip(sign + digits);
+                let size = size as i128;
+                return Ok(self.function.int_constant(ty, if sign == 0 { size } else { -size }));
+            }
+        }
+        self.any_constant(ty)
+    }
+
+    fn any_constant(&mut self, ty: Type) -> Result<Value> {
         let start = self.at;
         let value = match self.peek() {
             _ if matches!(ty, Type::VOID | Type::LABEL) => return self.expected("a `%` name"),
@@ -91,11 +107,18 @@ impl<'m> Reader<'_, 'm> {
 
     fn literal(&mut self, ty: Type) -> Result<Option<Value>> {
         let start = self.at;
+        if let Some(format) = ty.format().filter(|_| !ty.is_vector())
+            && let Some((value, length)) = read_full_hex(format, &self.text.as_bytes()[start..])
+        {
+            self.skip(length);
+            return Ok(Some(self.function.float_constant(ty, value)));
+        }
         let mut end = word_end(self.text, start + 1);
         if ty.is_floating() && byte_at(self.text, end) == b'+' {
             end = word_end(self.text, end + 1);
         }
-        if self.take(end).ends_with("nan") && self.peek() == b'(' {
+        let word = self.take(end);
+        if self.peek() == b'(' && word.ends_with("nan") {
             self.group(b'(')?;
         }
         let text = self.since(start);

@@ -121,8 +121,14 @@ impl<'a, 'm> Cursor<'a, 'm> {
         found
     }
 
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
+        if self.eat_word(word) { Ok(()) } else { self.expected_word(word) }
+    }
+
+    #[cold]
+    fn expected_word(&self, word: &str) -> Result<()> {
+        self.expected(&format!("`{word}`"))
     }
 
     /// Consumes `, word` if that is next.
@@ -170,7 +176,7 @@ impl<'a, 'm> Cursor<'a, 'm> {
     }
 
     /// Consumes up to `end`, and gives the name that starts at `start`.
-    #[inline]
+    #[inline(always)]
     pub fn canonical(&mut self, start: usize, end: usize) -> &'m str {
         self.skip(end - self.at);
         match canonical_name(&self.text[start..end]) {

@@ -74,13 +74,31 @@ impl<'m> Reader<'_, 'm> {
     }
 
     /// The keywords after an opcode.
-    #[inline]
+    #[inline(always)]
     pub fn modifiers(&mut self, allowed: Flags, may_be_float: bool) -> (FastMath, Flags) {
+        let may_have_any = (may_be_float || !allowed.is_empty()) && self.may_see_modifier();
+        if may_have_any {
+            self.written_modifiers(allowed, may_be_float)
+        } else {
+            Default::default()
+        }
+    }
+
+    /// Tells types, and the predicates of floats, from modifiers by their first two letters.
+    #[inline(always)]
+    fn may_see_modifier(&self) -> bool {
+        !matches!(
+            (self.peek(), self.peek_second()),
+            (b'<' | b'p' | b'h' | b'o' | b'u', _)
+                | (b'i', b'0'..=b'9')
+                | (b'f', b'l')
+                | (b'd' | b'n', b'o')
+        )
+    }
+
+    fn written_modifiers(&mut self, allowed: Flags, may_be_float: bool) -> (FastMath, Flags) {
         let (mut fast_math, mut flags) = (FastMath::empty(), Flags::empty());
-        while (may_be_float || !allowed.is_empty())
-            && self.peek() != b'<'
-            && self.common_type().is_none()
-        {
+        while self.may_see_modifier() {
             let word = self.word();
             if may_be_float && let Some(flag) = FastMath::from_keyword(word) {
                 fast_math |= flag;
@@ -101,13 +119,13 @@ impl<'m> Reader<'_, 'm> {
     }
 
     /// A type and a value; gives the type.
-    #[inline]
+    #[inline(never)]
     pub fn operand(&mut self) -> Result<Type> {
         let ty = self.ty()?;
         self.operand_of(ty).map(|_| ty)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operand_of(&mut self, ty: Type) -> Result<Value> {
         let value = self.value(ty)?;
         self.operands.push(value);

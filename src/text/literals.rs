@@ -14,6 +14,19 @@ pub fn read_integer(text: &str) -> Option<i128> {
         .ok()
 }
 
+/// The `0x` and 16 digits that `bytes` start with, as LLVM prints most floats, and their length.
+#[inline]
+pub fn read_full_hex(format: Format, bytes: &[u8]) -> Option<(Float, usize)> {
+    let [b'0', b'x', digits @ .., b',' | b')' | b' ' | b'\n' | b'>'] = bytes.first_chunk::<19>()?
+    else {
+        return None;
+    };
+    let digits = digits.map(|digit| char::from(digit).to_digit(16).unwrap_or(16) as u8);
+    let bits = digits.iter().fold(0, |bits, &digit| bits << 4 | u64::from(digit));
+    let is_hex = digits.iter().fold(0, |all, digit| all | digit) < 16;
+    Some((from_double(format, is_hex.then_some(bits)?)?, 18))
+}
+
 /// `None` if `text` is no literal, or one that `format` cannot hold.
 pub fn read_float(format: Format, text: &str) -> Option<Float> {
     if let Some(digits) = text.strip_prefix("0x")

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::body::Reader;
 use super::error::{ReadError, Result};
-use crate::ir::syntax::{byte_at, is_name_byte};
-use crate::ir::{Block, Instruction, Op, Type, Value};
+use crate::ir::syntax::{short_number, tokens, word_end};
+use crate::ir::{Block, Instruction, Op, Place, Type, Value};
 
 pub struct Locals<'m> {
     numbered: Vec<Option<Value>>,
@@ -23,6 +23,15 @@ pub struct Locals<'m> {
 enum Key<'m> {
     Dense(usize),
     Named(&'m str),
+}
+
+/// How a definition is written.
+#[derive(Clone, Copy)]
+pub enum Spelled<'m> {
+    Unnamed,
+    /// A number below the dense limit.
+    Dense(usize),
+    Other(&'m str),
 }
 
 #[inline]
@@ -47,7 +56,7 @@ impl<'m> Locals<'m> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, key: Key<'m>) -> Option<Value> {
         match key {
             Key::Dense(number) => self.numbered.get(number).copied().flatten(),
@@ -55,13 +64,20 @@ impl<'m> Locals<'m> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, key: Key<'m>, value: Value) {
         match key {
+            Key::Dense(number) if let Some(slot) = self.numbered.get_mut(number) => {
+                *slot = Some(value)
+            }
+            _ => self.insert(key, value),
+        }
+    }
+
+    fn insert(&mut self, key: Key<'m>, value: Value) {
+        match key {
             Key::Dense(number) => {
-                if number >= self.numbered.len() {
-                    self.numbered.resize(2 * number + 32, None);
-                }
+                self.numbered.resize((2 * number).max(self.dense_limit / 64) + 32, None);
                 self.numbered[number] = Some(value);
             }
             Key::Named(name) => drop(self.named.insert(name, value)),
@@ -71,11 +87,25 @@ impl<'m> Locals<'m> {
 
 impl<'m> Reader<'_, 'm> {
     /// The `%name` that is next, which must have type `ty`.
-    #[inline]
+    #[inline(always)]
     pub fn local(&mut self, ty: Type) -> Result<Value> {
+        if let Some((number, length)) = self.dense_number()
+            && let Some(value) = self.locals.get(Key::Dense(number))
+            && self.function.ty(value) == ty
+        {
+            self.skip(length);
+            return Ok(value);
+        }
+        self.any_local(ty)
+    }
+
+    fn any_local(&mut self, ty: Type) -> Result<Value> {
         let start = self.at;
         let key = match self.dense_number() {
-            Some(number) => Key::Dense(number),
+            Some((number, length)) => {
+                self.skip(length);
+                Key::Dense(number)
+            }
             None => self.name().map(|name| self.locals.key(name))?,
         };
         match self.locals.get(key) {
@@ -93,19 +123,27 @@ impl<'m> Reader<'_, 'm> {
         }
     }
 
-    /// Consumes `%123` in one go, which is what most operands look like.
+    /// The number and the length of a `%123` that is next, which is what most operands look like.
     #[inline(always)]
-    fn dense_number(&mut self) -> Option<usize> {
-        let (mut end, mut number) = (self.at + 1, 0);
-        while let digit @ b'0'..=b'9' = byte_at(self.text, end)
-            && number < self.locals.dense_limit
-        {
-            (end, number) = (end + 1, 10 * number + usize::from(digit - b'0'));
+    fn dense_number(&self) -> Option<(usize, usize)> {
+        let (number, digits) = short_number(self.text.as_bytes().get(self.at + 1..)?)?;
+        (number < self.locals.dense_limit).then_some((number, digits + 1))
+    }
+
+    /// Consumes the `%name =` of an instruction, if it has one.
+    #[inline(always)]
+    pub fn result_name(&mut self) -> Result<Spelled<'m>> {
+        if self.peek() != b'%' {
+            return Ok(Spelled::Unnamed);
         }
-        let length = end - self.at;
-        (length > 1 && number < self.locals.dense_limit && !is_name_byte(byte_at(self.text, end)))
-            .then(|| self.skip(length))?;
-        Some(number)
+        let name = match self.dense_number() {
+            Some((number, length)) => {
+                self.skip(length);
+                Spelled::Dense(number)
+            }
+            None => Spelled::Other(self.name()?),
+        };
+        self.expect(b'=').map(|()| name)
     }
 
     /// An unknown instruction says nothing of types, so the first known use decides.
@@ -129,9 +167,22 @@ impl<'m> Reader<'_, 'm> {
         self.function.label(block)
     }
 
-    /// The key for a definition, and the name that the value keeps. An empty `name` takes the
-    /// next number.
-    #[inline]
+    /// The key for the definition at `start`, and the name that the value keeps.
+    #[inline(always)]
+    fn claim_result(&mut self, name: Spelled<'m>, start: usize) -> Result<(Key<'m>, &'m str)> {
+        let name = match name {
+            Spelled::Dense(number) if number >= self.locals.next_number as usize => {
+                self.locals.next_number = number as u32 + 1;
+                return Ok((Key::Dense(number), ""));
+            }
+            Spelled::Dense(_) => &self.text[start + 1..word_end(self.text, start + 1)],
+            Spelled::Unnamed => "",
+            Spelled::Other(name) => name,
+        };
+        self.claim(name, &self.text[start..])
+    }
+
+    /// An empty `name` takes the next number.
     fn claim(&mut self, name: &'m str, place: &str) -> Result<(Key<'m>, &'m str)> {
         let is_unnamed = name.is_empty() || name == "\"\"";
         let expected = self.locals.next_number;
@@ -185,49 +236,48 @@ impl<'m> Reader<'_, 'm> {
         Ok(block)
     }
 
-    /// Makes the value for an instruction whose operands have just been read.
-    #[inline]
+    /// Adds to `block` an instruction whose operands have just been read.
+    #[inline(always)]
     pub fn define_instruction(
         &mut self,
-        name: &'m str,
-        start: usize,
-        mut data: Instruction<'m>,
-    ) -> Result<Value> {
-        if data.ty == Type::VOID {
-            if !name.is_empty() {
-                return self.error_at(start, "this instruction has no result to name");
+        name: Spelled<'m>,
+        (block, start): (Block, usize),
+        data: Instruction<'m>,
+    ) -> Result<()> {
+        let (key, kept) = match name {
+            _ if data.ty != Type::VOID => {
+                self.claim_result(name, start).map(|it| (Some(it.0), it.1))?
             }
-            return Ok(self.function.create(data, &self.operands));
-        }
-        let (key, kept) = self.claim(name, &self.text[start..])?;
-        let value = match self.locals.get(key) {
-            None => {
-                let value = self.function.create(data, &self.operands);
-                self.locals.set(key, value);
-                value
-            }
-            Some(used) if self.function.op(used) == Op::Pending => {
-                let used_as = self.function.ty(used);
-                if data.ty == Type::UNKNOWN {
-                    data.ty = used_as;
-                } else if used_as != data.ty && used_as != Type::UNKNOWN {
-                    let [defined, used_as] =
-                        [data.ty, used_as].map(|ty| self.module.types.name(ty));
-                    return self.error_at(
-                        start,
-                        format!("`%{name}` has type {defined}, but was used as {used_as}"),
-                    );
-                }
-                self.function.redefine(used, data, &self.operands);
-                used
-            }
-            Some(_) => {
-                return self
-                    .error_at(start, format!("`%{name}` is defined twice, or used as a label"));
-            }
+            Spelled::Unnamed => (None, ""),
+            _ => return self.error_at(start, "this instruction has no result to name"),
         };
-        self.function.set_name(value, kept);
-        Ok(value)
+        if let Some(used) = key.and_then(|key| self.locals.get(key)) {
+            self.define_used(used, start, data)?;
+            self.function.insert(used, Place::End(block));
+            self.function.set_position(used, start);
+            self.function.set_name(used, kept);
+            return Ok(());
+        }
+        let value = self.function.append(block, (kept, start), data, &self.operands);
+        key.into_iter().for_each(|key| self.locals.set(key, value));
+        Ok(())
+    }
+
+    /// For a name that has been met before.
+    fn define_used(&mut self, used: Value, start: usize, mut data: Instruction<'m>) -> Result<()> {
+        let name = tokens(&self.text[start..]).next().map_or("", |(_, name)| name);
+        let used_as = self.function.ty(used);
+        if self.function.op(used) != Op::Pending {
+            return self.error_at(start, format!("`{name}` is defined twice, or used as a label"));
+        } else if data.ty == Type::UNKNOWN {
+            data.ty = used_as;
+        } else if used_as != data.ty && used_as != Type::UNKNOWN {
+            let [defined, used_as] = [data.ty, used_as].map(|ty| self.module.types.name(ty));
+            let message = format!("`{name}` has type {defined}, but was used as {used_as}");
+            return self.error_at(start, message);
+        }
+        self.function.redefine(used, data, &self.operands);
+        Ok(())
     }
 
     pub fn check_all_defined(&self) -> Result<()> {

@@ -131,6 +131,9 @@ impl<'m> Reader<'_, 'm> {
         if self.peek() == b'}' || self.label_end().is_some() {
             return self.error_at(start, "the block before this does not end in a terminator");
         }
+        if matches!(word, "define" | "declare") {
+            return self.error_at(start, "the function before this lacks its `}`");
+        }
         if !self.peek().is_ascii_lowercase() || starts_type(word) || word.len() > 40 {
             return self.expected("an instruction");
         }
@@ -143,6 +146,7 @@ impl<'m> Reader<'_, 'm> {
             );
         }
         let mut previous = self.take(start + word.len());
+        let mut open_braces = 0usize;
         while !self.is_on_new_line() && self.at + 1 < self.text.len() {
             if self.peek() == b',' && !self.eat_operand_comma() {
                 break;
@@ -151,6 +155,12 @@ impl<'m> Reader<'_, 'm> {
                 return self.expected("a closing quote");
             };
             let token = &self.text[self.at..end];
+            match (token, open_braces) {
+                ("{", _) => open_braces += 1,
+                ("}", 0) => break,
+                ("}", _) => open_braces -= 1,
+                _ => {}
+            }
             if token
                 .strip_prefix('%')
                 .is_some_and(|name| !self.module.type_names.contains_key(name))
@@ -162,6 +172,9 @@ impl<'m> Reader<'_, 'm> {
                 self.take(end);
             }
             previous = token;
+        }
+        if open_braces > 0 {
+            return self.error_at(start, "this line never closes its `{`");
         }
         let ty = if has_result { Type::UNKNOWN } else { Type::VOID };
         Ok(Instruction::with_detail(Op::Unknown, ty, self.template(start)))

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::cursor::Cursor;
 use super::error::Result;
 use crate::float::Format;
+use crate::ir::syntax::{comma_separated, short_number};
 use crate::ir::{Compound, Element, Type};
 
 const TYPED_POINTER: &str = "typed pointers are not supported; upgrade the file with \
@@ -43,25 +44,49 @@ pub fn starts_type(word: &str) -> bool {
     simple_type(word).is_some() || word == "target"
 }
 
+/// The type that `bytes` may start with, its length and what follows.
+#[inline(always)]
+fn common_scalar(bytes: &[u8]) -> Option<(Type, usize, &[u8])> {
+    Some(match bytes {
+        [b'i', b'3', b'2', rest @ ..] => (Type::I32, 3, rest),
+        [b'i', b'6', b'4', rest @ ..] => (Type::I64, 3, rest),
+        [b'i', b'1', b'6', rest @ ..] => (Type::int(16), 3, rest),
+        [b'i', b'1', rest @ ..] => (Type::BOOL, 2, rest),
+        [b'i', b'8', rest @ ..] => (Type::I8, 2, rest),
+        [b'p', b't', b'r', rest @ ..] => (Type::PTR, 3, rest),
+        [b'f', b'l', b'o', b'a', b't', rest @ ..] => (Type::FLOAT, 5, rest),
+        [b'd', b'o', b'u', b'b', b'l', b'e', rest @ ..] => (Type::DOUBLE, 6, rest),
+        [b'h', b'a', b'l', b'f', rest @ ..] => (Type::HALF, 4, rest),
+        _ => return None,
+    })
+}
+
+/// Whether no `*`, `addrspace` or parameter list can be next, perhaps after a comment.
+#[inline(always)]
+fn ends_type(rest: &[u8]) -> bool {
+    let is_other = |next: &u8| !matches!(next, 0..=b' ' | b'*' | b'a' | b'(' | b';' | b'/');
+    match rest {
+        [b' ', next, ..] | [b'\n', b' ', b' ', next, ..] => is_other(next),
+        [b',' | b'>' | b')' | b']', ..] => true,
+        _ => false,
+    }
+}
+
 impl Cursor<'_, '_> {
     /// The type that is next and its length, if it is one of the few that most code consists of.
     #[inline(always)]
     pub fn common_type(&self) -> Option<(Type, usize)> {
-        let (ty, length, rest) = match &self.text.as_bytes()[self.at..] {
-            [b'i', b'3', b'2', rest @ ..] => (Type::I32, 3, rest),
-            [b'i', b'6', b'4', rest @ ..] => (Type::I64, 3, rest),
-            [b'i', b'1', rest @ ..] => (Type::BOOL, 2, rest),
-            [b'p', b't', b'r', rest @ ..] => (Type::PTR, 3, rest),
-            [b'f', b'l', b'o', b'a', b't', rest @ ..] => (Type::FLOAT, 5, rest),
-            [b'd', b'o', b'u', b'b', b'l', b'e', rest @ ..] => (Type::DOUBLE, 6, rest),
-            _ => return None,
-        };
-        // Anything else could continue the type.
-        matches!(
-            rest,
-            [b' ', b'%' | b'@' | b'0'..=b'9' | b'-' | b'[' | b'n', ..] | [b',' | b'>', ..]
-        )
-        .then_some((ty, length))
+        let (ty, length, rest) = common_scalar(&self.text.as_bytes()[self.at..])?;
+        ends_type(rest).then_some((ty, length))
+    }
+
+    /// As [`Cursor::common_type`], for a vector of one of those.
+    fn common_vector(&self) -> Option<(Type, usize)> {
+        let inside = self.text.as_bytes()[self.at..].strip_prefix(b"<")?;
+        let (lanes @ 1.., digits) = short_number(inside)? else { return None };
+        let (element, length, rest) = common_scalar(inside[digits..].strip_prefix(b" x ")?)?;
+        let length = digits + length + "< x >".len();
+        ends_type(rest.strip_prefix(b">")?).then(|| (element.vector(lanes as u32), length))
     }
 
     /// A type that is no function's.
@@ -73,6 +98,10 @@ impl Cursor<'_, '_> {
     }
 
     fn any_type(&mut self) -> Result<Type> {
+        if let Some((ty, length)) = self.common_vector() {
+            self.skip(length);
+            return Ok(ty);
+        }
         let word = self.word();
         let ty = match simple_type(word) {
             Some(ty) => {
@@ -197,7 +226,7 @@ impl Cursor<'_, '_> {
             self.expect(b']')?;
             self.intern(Compound::Array { length, element })
         } else if self.eat_word("target") {
-            let parts: Vec<_> = crate::ir::syntax::comma_separated(self.group(b'(')?).collect();
+            let parts: Vec<_> = comma_separated(self.group(b'(')?).collect();
             self.intern(Compound::Target(parts.join(", ").into()))
         } else {
             self.expected("a type")

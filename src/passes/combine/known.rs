@@ -6,24 +6,15 @@ use crate::float::{Class, FastMath, Float, FloatPredicate, MathFn};
 use crate::ir::{Constant, Op, Value};
 use crate::rewrite::{Rewrite, Rewriter, inherited_facts};
 
-#[inline]
-pub fn simplify(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
-    absorbing_operand(rewriter, at).or_else(|| {
-        let outcome = comparison(rewriter, at)?;
-        let (ty, flags) = (
-            rewriter.function.ty(at),
-            rewriter.function.fast_math(at) & (FastMath::NNAN | FastMath::NINF),
-        );
-        Some(Rewrite {
-            rule: "known-comparison",
-            value: rewriter.function.int_constant(ty, outcome.into()),
-            flags,
-        })
-    })
+pub fn decided_comparison(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
+    let outcome = comparison(rewriter, at)?;
+    let flags = rewriter.function.fast_math(at) & (FastMath::NNAN | FastMath::NINF);
+    let value = rewriter.function.int_constant(rewriter.function.ty(at), outcome.into());
+    Some(Rewrite { rule: "known-comparison", value, flags })
 }
 
 #[inline]
-fn absorbing_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
+pub fn absorbing_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let function = &*rewriter.function;
     let is_special = |&operand: &Value| {
         let is_special_number = |number: Float| {
@@ -32,7 +23,8 @@ fn absorbing_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         };
         function.is_constant(operand)
             && (function.is_undefined(operand)
-                || function.as_float_splat(operand).is_some_and(is_special_number))
+                || function.ty(operand).is_floating()
+                    && function.as_float_splat(operand).is_some_and(is_special_number))
     };
     function.operands(at).iter().any(is_special).then_some(())?;
     let (head, operands, call) = rewriter.view(at)?;

@@ -55,12 +55,23 @@ fn simplify(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         | Op::ShuffleVector
         | Op::ExtractValue => members::simplify(rewriter, at),
         Op::GetElementPtr | Op::InsertValue => None,
-        op if op.is_arithmetic() || op == Op::Call => constants::fold(rewriter, at)
-            .or_else(|| known::simplify(rewriter, at))
-            .or_else(|| members::simplify(rewriter, at))
-            .or_else(|| comparisons::merge(rewriter, at))
-            .or_else(|| powers::expand(rewriter, at))
-            .or_else(|| rewriter.apply_rules(at)),
+        op if op.is_arithmetic() || op == Op::Call => {
+            // Most instructions are left as they are, so each step is ruled out cheaply first.
+            let function = &*rewriter.function;
+            let inputs = &function.operands(at)[usize::from(op == Op::Call)..];
+            let has_constant = inputs.iter().any(|&input| function.is_constant(input));
+            let is_condition = function.ty(at).int_width() == Some(1);
+            let mut step = |applies: bool, step: fn(&mut Rewriter, Value) -> Option<Rewrite>| {
+                if applies { step(rewriter, at) } else { None }
+            };
+            step(has_constant, constants::fold)
+                .or_else(|| step(has_constant, known::absorbing_operand))
+                .or_else(|| step(is_condition, known::decided_comparison))
+                .or_else(|| step(op == Op::Select, members::simplify))
+                .or_else(|| step(is_condition, comparisons::merge))
+                .or_else(|| step(op == Op::Call, powers::expand))
+                .or_else(|| rewriter.apply_rules(at))
+        }
         _ => None,
     }
 }

@@ -64,10 +64,17 @@ pub fn rewrite_until_done<'m>(
         disabled_rules: &context.options.disabled_rules,
     };
     let starts = |rewriter: &Rewriter| -> Vec<Value> {
-        rewriter.function.all_instructions().filter(|&value| is_start(rewriter, value)).collect()
+        let mut found = Vec::with_capacity(rewriter.function.value_count());
+        let instructions = rewriter.function.all_instructions();
+        instructions.filter(|&value| is_start(rewriter, value)).for_each(|value| found.push(value));
+        found
     };
-    let mut work = Worklist { stack: Vec::new(), is_queued: Vec::new() };
-    starts(rewriter).into_iter().rev().for_each(|value| work.push(rewriter.function, value));
+    let mut work = Worklist {
+        stack: starts(rewriter),
+        is_queued: vec![false; rewriter.function.value_count()],
+    };
+    work.stack.reverse();
+    work.stack.iter().for_each(|value| work.is_queued[value.index()] = true);
     let (mut fuel, has_one_block) =
         (FUEL_PER_VALUE * rewriter.function.value_count(), rewriter.function.block_count() == 1);
 
@@ -87,6 +94,7 @@ pub fn rewrite_until_done<'m>(
         // A call may be replaced along with the tests of its result.
         let mut near = SmallVec::<[Value; 8]>::new();
         if let function = &*rewriter.function
+            && may_create
             && function.call(at).is_some()
         {
             near.extend(function.call_arguments(at).iter().copied());
