@@ -110,7 +110,7 @@ impl Arguments {
     fn completed(&self, mut project: Project) -> Project {
         let fp_options = self.fp_options.clone();
         project.options =
-            Options { fp_options, list_idioms: true, ..project.options }.with_remarks();
+            Options { fp_options, is_explaining: true, ..project.options }.with_remarks();
         project
     }
 }

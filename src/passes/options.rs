@@ -24,9 +24,9 @@ pub struct Options {
     /// Applied before any pass.
     pub(crate) fp_options: Option<FpOptions>,
     pub(crate) no_guard: bool,
-    /// Makes `guard` report idioms that no flag threatens too, with the flags that it would refuse
-    /// as what they lack.
-    pub(crate) list_idioms: bool,
+    /// Remarks are for a report. They leave out clean-ups of integer code, and list idioms that no
+    /// flag threatens too, with the flags that those would refuse as what they lack.
+    pub(crate) is_explaining: bool,
     pub(crate) strictness: Strictness,
     /// Whether to list the lines that have flags, for a bisection.
     pub(crate) list_sites: bool,

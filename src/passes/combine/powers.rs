@@ -6,6 +6,8 @@ use crate::ir::{Builder, IntPredicate, Op, Type, Value};
 use crate::library::{MathCall, Style};
 use crate::rewrite::{Attempt, Rewrite, Rewriter, Rule, rule_named};
 
+const CHAIN: &str = "power-chain";
+
 /// Each factor adds an ULP or two, which an 11-bit format cannot afford as often.
 fn longest_chain(ty: Type) -> f64 {
     if ty.scalar_bits() == Some(16) { 16.0 } else { 32.0 }
@@ -59,12 +61,18 @@ pub fn expand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     })?;
     match power.chain_exponent(rewriter) {
         Some(exponent) => Some(Rewrite {
-            rule: "power-chain",
+            rule: CHAIN,
             value: chain(rewriter, at, &power, exponent)?,
             flags: FastMath::AFN,
         }),
         None => by_logarithm(rewriter, at, &power),
     }
+}
+
+/// The bound of a chain that only multiplies, which is far below the rule's for the longest one.
+pub fn product_error(rewriter: &Rewriter, at: Value, rule: &str) -> Option<f32> {
+    let exponent = Power::of(rewriter, at).filter(|_| rule == CHAIN)?.chain_exponent(rewriter)?;
+    (exponent > 0.0 && exponent.fract() == 0.0).then_some(exponent as f32 - 1.0)
 }
 
 /// What keeps a power from becoming a chain.
@@ -75,7 +83,7 @@ pub fn missed_chain(rewriter: &Rewriter, at: Value) -> Option<(&'static Rule, At
         loses_errno: power.call.sets_errno,
         ..Attempt::default()
     };
-    rule_named("power-chain").zip(Some(attempt)).filter(|_| !attempt.is_allowed())
+    rule_named(CHAIN).zip(Some(attempt)).filter(|_| !attempt.is_allowed())
 }
 
 /// Every factor is on the same side of 1, so none overflows or vanishes unless the result does.

@@ -2,12 +2,13 @@
 
 use smallvec::SmallVec;
 
+use super::powers;
 use crate::analysis::Analysis;
 use crate::ir::{Function, Value};
 use crate::library::is_removable;
 use crate::passes::Context;
-use crate::remark::RemarkKind;
-use crate::rewrite::{Rewrite, Rewriter};
+use crate::remark::{Effect, RemarkKind};
+use crate::rewrite::{Rewrite, Rewriter, rule_named};
 
 /// Rules make code cheaper, so this many rewrites for each value means that some undo each other.
 const FUEL_PER_VALUE: usize = 64;
@@ -109,7 +110,7 @@ pub fn rewrite_until_done<'m>(
                 continue;
             }
             Step::Rewritten(rewrite) => {
-                context.rewrote(rewriter.function, at, rewrite.rule, rewrite.flags);
+                report(rewriter, context, at, rewrite);
                 revisit_users(rewriter.function, at, &mut work);
                 work.push(rewriter.function, rewrite.value);
                 if rewrite.value != at {
@@ -164,6 +165,22 @@ fn erase(function: &mut Function, at: Value, work: &mut Worklist) {
     }
 }
 
+fn report(rewriter: &Rewriter, context: &mut Context, at: Value, rewrite: Rewrite) {
+    let function = &*rewriter.function;
+    let is_integer_work = || {
+        let is_general =
+            matches!(rewrite.rule, "known-member" | "known-comparison" | "fold-constants")
+                || rule_named(rewrite.rule).is_some_and(|rule| rule.topic == "logic");
+        is_general && !function.involves_floats(at)
+    };
+    if !(context.options.is_explaining && is_integer_work())
+        && let Some(remark) = context.rewrote(function, at, rewrite.rule, rewrite.flags)
+        && let Some(ulp) = powers::product_error(rewriter, at, remark.rule)
+    {
+        remark.effect = Effect::Bounded(ulp);
+    }
+}
+
 fn report_miss(rewriter: &mut Rewriter, context: &mut Context, at: Value) {
     let block = rewriter.function.block_of(at);
     if !block
@@ -172,7 +189,7 @@ fn report_miss(rewriter: &mut Rewriter, context: &mut Context, at: Value) {
         return;
     }
     if let Some((rule, attempt)) =
-        super::powers::missed_chain(rewriter, at).or_else(|| rewriter.nearest_miss(at))
+        powers::missed_chain(rewriter, at).or_else(|| rewriter.nearest_miss(at))
         && let Some(remark) =
             context.rule_remark(rewriter.function, at, RemarkKind::Missed, rule, attempt.lacking)
     {

@@ -71,7 +71,7 @@ struct Idiom {
 
 pub fn run(session: &mut Session) -> Result<(), ReadError> {
     let options = session.options;
-    if options.no_guard || !options.list_idioms && !may_be_relaxed(session.module) {
+    if options.no_guard || !options.is_explaining && !may_be_relaxed(session.module) {
         return Ok(());
     }
     let mut edits = Edits::default();
@@ -84,7 +84,7 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
             edit.meets_specials |= removed == FINITE;
         }
         if options.collect_remarks {
-            session.findings.remarks.extend(remark(&program, &idiom, options.list_idioms));
+            session.findings.remarks.extend(remark(&program, &idiom, options.is_explaining));
         }
     }
     drop(program);

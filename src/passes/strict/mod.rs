@@ -158,7 +158,7 @@ fn report(
     refused: FastMath,
 ) {
     let removed = code.iter().map(|&(_, flags)| flags).collect::<FastMath>() & refused;
-    let lists_all = context.options.list_idioms;
+    let lists_all = context.options.is_explaining;
     if (lists_all || !removed.is_empty())
         && let Some(remark) = context.remark(function, code[0].0, RemarkKind::Protected, RULE)
     {
