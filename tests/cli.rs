@@ -177,3 +177,23 @@ fn no_color_wins() {
     };
     assert!(has_colour("") && !has_colour("1"));
 }
+
+#[test]
+fn unchecked_text_cannot_spoil_the_output() {
+    let copy = "@word = constant [4 x i8] c\"abcd\"
+        declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+        define void @f(ptr %a) {
+        call void @llvm.memcpy.p0.p0.i64(ptr align 12 %a, ptr @word, i64 4, i1 false)
+        ret void }";
+    assert!(optimized(copy.as_bytes(), &[]).contains(", ptr %a, align 4"));
+    let folder = tempfile::tempdir().unwrap();
+    for junk in ["]", "section", "to"] {
+        fs::write(folder.path().join("a.ll"), format!("attributes #0 = {{ cold {junk} }}"))
+            .unwrap();
+        let message = String::from_utf8(opt(folder.path(), &["a.ll"]).stderr).unwrap();
+        assert!(
+            message.contains("expected an attribute") && message.contains("a.ll:1:24"),
+            "{message}"
+        );
+    }
+}

@@ -16,10 +16,12 @@ use crate::ir::{
 fn is_call_attribute(cursor: &Cursor, word: &str) -> bool {
     let is_known = Attribute { name: word, value: "", text: word }.is_known();
     byte_at(cursor.text, cursor.at + word.len()) != b':'
-        && (is_known
-            || !cursor.is_on_new_line()
-                && !matches!(word, "to" | "tail" | "musttail" | "notail")
-                && word.parse::<Op>().is_err())
+        && (is_known || !cursor.is_on_new_line() && !starts_other_syntax(word))
+}
+
+/// Whether `word` continues an `invoke`, or starts an instruction.
+pub fn starts_other_syntax(word: &str) -> bool {
+    matches!(word, "to" | "tail" | "musttail" | "notail") || word.parse::<Op>().is_ok()
 }
 
 impl<'m> Reader<'_, 'm> {

@@ -17,7 +17,7 @@ const LINKAGE: [&str; 18] = [
 ];
 
 /// The words that follow a function's attributes. Those after the fifth take a constant.
-const SUFFIXES: [&str; 8] =
+pub const SUFFIXES: [&str; 8] =
     ["section", "partition", "comdat", "prefalign", "gc", "prefix", "prologue", "personality"];
 
 /// What is read may outlive the borrow of the module, which is still being built.

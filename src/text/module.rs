@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 
+use super::calls::starts_other_syntax;
 use super::cursor::Cursor;
 use super::error::{ReadError, Result};
-use super::globals::read_global;
+use super::globals::{SUFFIXES, read_global};
 use super::skim::{Entity, Kind, skim};
 use super::{MAX_BYTES, dialect};
 use crate::ir::syntax::{quote, tokens, word_end};
-use crate::ir::{Arena, Attributes, Compound, DataLayout, GlobalId, MetadataNode, Module};
+use crate::ir::{Arena, Compound, DataLayout, GlobalId, MetadataNode, Module};
 
 pub fn read_module<'m>(arena: &'m Arena, source: &'m str) -> Result<Module<'m>> {
     if source.len() > MAX_BYTES {
@@ -124,7 +125,14 @@ fn index_attribute_group<'m>(module: &mut Module<'m>, text: &'m str) -> Result<(
         return cursor.expected("`#` and a number");
     };
     cursor.expect(b'=')?;
-    let attributes = Attributes(cursor.group(b'{')?);
+    cursor.expect(b'{')?;
+    // Passes write a group out in place, where these words would mean something else.
+    let is_attribute =
+        |_: &Cursor, word: &str| !SUFFIXES.contains(&word) && !starts_other_syntax(word);
+    let attributes = cursor.attributes(is_attribute)?;
+    if !cursor.eat(b'}') {
+        return cursor.expected("an attribute");
+    }
     if !cursor.is_done() {
         return cursor.expected("a top-level entity");
     }

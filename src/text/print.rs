@@ -375,7 +375,8 @@ impl Printer<'_, '_> {
     fn alignment(&mut self, align: u64) {
         if align != 0 {
             self.put(", align ");
-            self.number(align);
+            // It may come from an attribute or a data layout, which nothing has checked.
+            self.number(1u64 << align.trailing_zeros());
         }
     }
 
