@@ -5,6 +5,7 @@
 use std::collections::BinaryHeap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::exact::Exact;
 use super::trace::{Id, Kind, Trace};
@@ -71,17 +72,20 @@ fn cancelled_in(trace: &Trace, sum: Id) -> Option<Vec<Id>> {
 
     // An operation takes part if an error in it would show in the sum.
     let shows_error = |&faulty: &Id| {
-        let mut values = FxHashMap::from_iter([(faulty, trace.nodes[faulty].exact + Exact::ONE)]);
-        let value = |values: &FxHashMap<Id, Exact>, id| {
-            values.get(&id).copied().unwrap_or(trace.nodes[id].exact)
-        };
+        let mut changed = SmallVec::<[(Id, Exact); REACH]>::new();
+        changed.push((faulty, trace.nodes[faulty].exact + Exact::ONE));
+        let find = |changed: &[(Id, Exact)], id| Some(changed.iter().rfind(|it| it.0 == id)?.1);
+        let value =
+            |changed: &[(Id, Exact)], id: Id| find(changed, id).unwrap_or(trace.nodes[id].exact);
         for &id in cone.iter().filter(|&&id| id > faulty) {
             let node = &trace.nodes[id];
-            let exact = node.kind.evaluate(|index| value(&values, node.operands[index]));
-            values.extend(exact.map(|exact| (id, exact)));
+            if node.operands.iter().any(|&operand| find(&changed, operand).is_some()) {
+                let exact = node.kind.evaluate(|index| value(&changed, node.operands[index]));
+                changed.extend(exact.map(|exact| (id, exact)));
+            }
         }
-        let expected = twin.filter(|_| exact != Exact::ZERO).map(|twin| value(&values, twin));
-        value(&values, sum).magnitude() != expected.unwrap_or(Exact::ZERO).magnitude()
+        let expected = twin.filter(|_| exact != Exact::ZERO).map(|twin| value(&changed, twin));
+        value(&changed, sum).magnitude() != expected.unwrap_or(Exact::ZERO).magnitude()
     };
     let rounded = behind.iter().copied().filter(|&id| trace.nodes[id].kind.rounds());
     let mut members: Vec<_> = rounded.filter(shows_error).collect();

@@ -33,7 +33,11 @@ impl Exact {
     }
 
     fn reduced(wide: u128) -> Exact {
-        Exact((wide % u128::from(PRIME)) as u64)
+        // 2^64 leaves a small remainder, so the high half folds into the low without a division.
+        let fold =
+            |wide: u128| (wide >> 64) * u128::from(PRIME.wrapping_neg()) + u128::from(wide as u64);
+        let folded = fold(fold(wide));
+        Exact(folded.checked_sub(PRIME.into()).unwrap_or(folded) as u64)
     }
 }
 
@@ -75,7 +79,7 @@ impl Div for Exact {
     /// By Fermat's little theorem.
     fn div(self, other: Exact) -> Exact {
         let inverse = (0..u64::BITS).rev().fold(Exact::ONE, |power, bit| {
-            power * power * if (PRIME - 2) >> bit & 1 == 1 { other } else { Exact::ONE }
+            if (PRIME - 2) >> bit & 1 == 1 { power * power * other } else { power * power }
         });
         self.mul(inverse)
     }
@@ -84,6 +88,15 @@ impl Div for Exact {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn folding_gives_the_remainder() {
+        let (prime, mut random) = (u128::from(PRIME), fastrand::Rng::with_seed(1));
+        let edges = [0, prime - 1, prime, 1 << 64, 2 * prime, prime * prime, u128::MAX];
+        for wide in edges.into_iter().chain((0..1000).map(|_| random.u128(..))) {
+            assert_eq!(u128::from(Exact::reduced(wide).0), wide % prime);
+        }
+    }
 
     #[test]
     fn keeps_the_identities_of_a_field_and_no_others() {
