@@ -170,6 +170,15 @@ fn an_interrupt_leaves_no_temporary_files() {
 }
 
 #[test]
+fn a_killed_wrapper_leaves_no_object() {
+    let listing = Sandbox::new(&[("slow.c", "#include \"pipe.h\"")]).succeeds(
+        "mkfifo pipe.h alive; binade cc clang-22 -O2 -c slow.c 4> alive & exec 5< alive 3> pipe.h
+        kill -KILL $!; exec 3>&-; cat <&5; rm -rf tmp/*; ls",
+    );
+    assert!(!listing.contains("slow.o"), "{listing}");
+}
+
+#[test]
 fn the_device_library_is_linked_after_rewriting() {
     let library = "float __ocml_pow_f32(float x, float y) { return x - y; }
         float __ocml_pown_f32(float x, int n) { return x * n + 12345; }";

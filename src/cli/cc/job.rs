@@ -117,12 +117,14 @@ impl Job {
         })
     }
 
-    /// Starts it, to wait for its standard input.
+    /// Starts it, to wait for IR on its standard input.
     pub fn start(self, scratch: &Path) -> Result<Waiting, Error> {
         let child = self.launch(scratch, |command| {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
         })?;
-        Ok(Waiting { job: self, child: Some(child) })
+        let mut waiting = Waiting { job: self, child: Some(child) };
+        waiting.send(OPENING.0.as_bytes());
+        Ok(waiting)
     }
 
     /// Like clang, moves arguments that are too long for the system into a response file.
@@ -160,6 +162,10 @@ impl Job {
     }
 }
 
+/// Half a line, which the module overrides, is sent at once. Should binade be killed, clang then
+/// meets an error, and does not make an empty module into an object that looks up to date.
+const OPENING: (&str, &str) = ("source_filename =", "\"\"\n");
+
 /// A job that has been started. It is killed unless it gets its input.
 pub struct Waiting {
     pub job: Job,
@@ -167,13 +173,18 @@ pub struct Waiting {
 }
 
 impl Waiting {
-    /// clang reads all its input before it writes anything.
-    pub fn feed(mut self, input: &[u8]) -> Result<Output, Error> {
-        let mut child = self.child.take().expect("it is fed once");
-        if let Some(mut pipe) = child.stdin.take() {
+    fn send(&mut self, bytes: &[u8]) {
+        if let Some(pipe) = self.child.as_mut().and_then(|child| child.stdin.as_mut()) {
             // If it has ended early, its own message says why.
-            let _ = pipe.write_all(input);
+            let _ = pipe.write_all(bytes);
         }
+    }
+
+    /// clang reads all its input before it writes anything.
+    pub fn feed(mut self, ir: &[u8]) -> Result<Output, Error> {
+        self.send(OPENING.1.as_bytes());
+        self.send(ir);
+        let child = self.child.take().expect("it is fed once");
         child.wait_with_output().map_err(|error| self.job.cannot_run(&error))
     }
 }
