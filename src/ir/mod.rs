@@ -1,6 +1,7 @@
 //! The in-memory form of a module and of its functions.
 
 mod attributes;
+mod blocks;
 mod builder;
 mod combiner;
 mod constant;
@@ -12,6 +13,7 @@ mod instruction;
 mod layout;
 mod metadata;
 mod module;
+mod properties;
 pub mod syntax;
 mod types;
 mod verify;

@@ -3,11 +3,10 @@
 use rayon::prelude::*;
 
 use super::table::{Pass, Run, STRICT};
-use super::{Context, Options, Pipeline, strict};
-use crate::ir::syntax::quote;
-use crate::ir::{DataLayout, Function, GlobalId, Module, Op, verify};
+use super::{Context, Options, Pipeline, fp_options, strict, target_options, unknown};
+use crate::ir::{DataLayout, Function, GlobalId, Module, verify};
 use crate::library::{Environment, Library};
-use crate::remark::{Remark, RemarkKind};
+use crate::remark::Remark;
 use crate::target::Triple;
 use crate::text::{self, ReadError};
 
@@ -134,12 +133,8 @@ impl Session<'_, '_> {
             let holders = text::drop_use_orders(self.module);
             self.map(&holders, |function, _| function.changed = true)?;
         }
-        if options.cpu.is_some() || options.features.is_some() || options.denormal_f32.is_some() {
-            self.map(&self.module.definitions(), |function, _| {
-                apply_target_options(function, options)
-            })?;
-        }
-        super::fp_options::run(self)
+        target_options::run(self)?;
+        fp_options::run(self)
     }
 
     fn run_function_passes(
@@ -150,7 +145,7 @@ impl Session<'_, '_> {
         let work = |function: &mut Function, context: &mut Context| {
             function.changed |= context.options.reprint;
             if is_first {
-                report_unknown_syntax(function, context);
+                unknown::report(function, context);
             }
             if passes.is_empty() || context.is_frozen(function) {
                 return;
@@ -166,78 +161,6 @@ impl Session<'_, '_> {
             }
         };
         self.map(&self.module.definitions(), work).map(drop)
-    }
-}
-
-impl Context<'_> {
-    /// Whether no pass may rewrite this function. Module passes must ask for themselves.
-    pub fn is_frozen(&self, function: &Function) -> bool {
-        function.has_attribute("optnone")
-            || function.has_attribute("naked")
-            || !self.understands_environment(function)
-    }
-
-    fn understands_environment(&self, function: &Function) -> bool {
-        let mut bundles = function
-            .values_since(0)
-            .filter_map(|value| function.call(value))
-            .flat_map(|call| &call.bundles);
-        self.environment.is_understood() && !bundles.any(|bundle| bundle.tag.starts_with("\"fp."))
-    }
-}
-
-fn report_unknown_syntax(function: &Function, context: &mut Context) {
-    if !context.understands_environment(function)
-        && let Some(remark) = context.remark(
-            function,
-            function.label(function.entry()),
-            RemarkKind::Skipped,
-            "unknown-environment",
-        )
-    {
-        remark.message = "the function is left as it is: its floating-point environment is written in unknown syntax".into();
-    }
-    for unknown in function.values_since(0).filter(|&value| function.op(value) == Op::Unknown) {
-        if let crate::ir::Detail::Template(pieces) = function.detail(unknown)
-            && let Some(remark) =
-                context.remark(function, unknown, RemarkKind::Skipped, "unknown-instruction")
-        {
-            let opcode = pieces[0].split_whitespace().next().unwrap_or_default();
-            remark.message =
-                format!("`{opcode}` is no instruction that binade knows, and is kept as it is");
-        }
-    }
-}
-
-fn apply_target_options(function: &mut Function, options: &Options) {
-    let own_features =
-        function.attribute("\"target-features\"").filter(|features| !features.is_empty());
-    let features = options
-        .features
-        .as_ref()
-        .map(|added| own_features.map_or(added.clone(), |own| format!("{own},{added}")));
-    for (name, value) in [
-        (
-            "\"target-cpu\"",
-            options.cpu.clone().filter(|_| !function.has_attribute("\"target-cpu\"")),
-        ),
-        ("\"target-features\"", features),
-        (
-            "\"denormal-fp-math-f32\"",
-            options
-                .denormal_f32
-                .clone()
-                .filter(|_| !function.has_attribute("\"denormal-fp-math-f32\"")),
-        ),
-    ] {
-        if let Some(value) = value {
-            let added = format!("{name}={}", quote(value.as_bytes()));
-            function.header_mut().attributes = function.header().attributes.edited(
-                function.module,
-                |old| old.name != name,
-                &added,
-            );
-        }
     }
 }
 

@@ -24,6 +24,8 @@ mod slp;
 pub mod strict;
 mod string_calls;
 mod table;
+mod target_options;
+mod unknown;
 
 pub use catalog::{PASS_RULES, rule_names};
 pub use context::Context;
