@@ -179,9 +179,9 @@ def call_chain(count: int) -> Lines:
 
 
 def many_functions(size: int) -> Lines:
-    body = "\n".join(f"  {line}" for line in chain(200)).replace("@f(", "@f{}(").split("{}")
-    for i in range(size // len("".join(body))):
-        yield f"{body[0]}{i}{body[1]}"
+    before, _, after = "\n".join(neighbouring_stores(200)).partition("@f")
+    for i in range(size // len(before + after)):
+        yield f"{before}@f{i}{after}"
 
 
 SHAPES: list[tuple[Callable[[int], Lines], int]] = [
