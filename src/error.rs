@@ -1,3 +1,5 @@
+//! The error of the public API, and of every command.
+
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};

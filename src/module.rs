@@ -1,3 +1,5 @@
+//! The module of the public API, which owns its text.
+
 use std::borrow::Cow;
 use std::io::{self, Write};
 

@@ -29,7 +29,7 @@ fn the_reference_page_is_up_to_date() {
 
 #[test]
 fn text_and_json_list_the_same_rules_and_labels() {
-    let entries: Vec<Value> = serde_json::from_str(&text(&["--json"])).unwrap();
+    let entries: Vec<Value> = serde_json::from_str(&text(&["--format=json"])).unwrap();
     let list = text(&[]);
     assert_eq!(list.lines().count(), entries.len());
     for (line, entry) in list.lines().zip(entries) {

@@ -180,6 +180,19 @@ fn objects_depend_on_the_settings_and_gain_no_debug_information() {
     assert!(dependencies.contains("binade.toml"), "{dependencies}");
 }
 
+/// Every later release must read this as it stands.
+#[test]
+fn version_1_opens_whole() {
+    let sandbox = project(
+        "version = 1\nmax-ulp = 2.5\ndisabled-rules = ['expand-call']
+        [[strict]]\nfunction = 'fifth'
+        [[strict]]\nfile = 'src/a.cpp'\nline = 7\nsource = 'return x / 7;'
+        flags = ['reassoc', 'nnan', 'ninf', 'nsz', 'arcp', 'contract', 'afn']",
+    );
+    let ir = sandbox.succeeds(&format!("binade cc {COMPILE} src/a.cpp -o - 2>&1"));
+    assert!(divisors(&ir) == [5, 7] && ir.contains("@llvm.exp") && !ir.contains("warning"), "{ir}");
+}
+
 #[test]
 fn the_way_it_is_saved_changes_nothing() {
     let sandbox = project("# é\r\n[[strict]]\r\nfunction = 'fifth'\r\n");

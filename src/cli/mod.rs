@@ -71,6 +71,7 @@ impl Completions {
     }
 }
 
+/// Runs the `binade` command on the arguments of this process.
 pub fn main() -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
     if let Some(compiler) = arguments.first().and_then(|program| cc::linked_compiler(program)) {

@@ -27,9 +27,6 @@ pub struct Arguments {
     /// How to write them
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// Short for --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -124,7 +121,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
         entries.retain(|entry| entry.name == name);
     }
     let mut text = String::new();
-    match (if arguments.json { Format::Json } else { arguments.format }, arguments.name) {
+    match (arguments.format, arguments.name) {
         (Format::Json, None) => writeln!(text, "{:#}", serde_json::json!(entries)),
         (Format::Json, Some(_)) => writeln!(text, "{:#}", serde_json::json!(entries[0])),
         (Format::Text, None) => list(&entries, &mut text),

@@ -8,7 +8,7 @@ mod suspects;
 mod tree;
 mod verdict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
@@ -21,10 +21,11 @@ use self::process::{Outcome, Shell};
 use self::suspects::{Level, Suspect, Suspects};
 use self::tree::Tree;
 use super::cc::Scratch;
+use super::settings::{self, Settings};
 use super::sources::short_name;
 use super::trial::{Exchange, FOLDER_VARIABLE};
 use super::tuning::CONFIG_VARIABLE;
-use super::{files, printable, settings, tell};
+use super::{files, printable, tell};
 use crate::Error;
 
 const EXAMPLES: &str = "\
@@ -88,15 +89,15 @@ impl From<Error> for Stop {
     }
 }
 
-pub fn run(mut arguments: Arguments) -> Result<ExitCode, Error> {
+pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let folder =
         tempfile::TempDir::with_prefix("binade-").map_err(|error| Scratch::error(&error))?;
     let exchange = Exchange::create(folder.path())?;
     let mut shell =
         Shell::new(folder.path().join("log")).map_err(|error| Error::new("bisect", error))?;
-    arguments.config = arguments.config.and_then(|path| std::path::absolute(path).ok());
-    let existing = arguments.config.clone().filter(|path| path.exists());
-    shell.variables.extend(existing.map(|path| (CONFIG_VARIABLE, path.into())));
+    if let Some(path) = &arguments.config {
+        shell.variables.push((CONFIG_VARIABLE, Settings::read(path)?.path().into()));
+    }
     // A cache would serve another trial's object, and another machine could not see the trial.
     shell.variables.extend([
         (FOLDER_VARIABLE, exchange.folder().into()),
@@ -149,7 +150,7 @@ impl Bisection<'_> {
         let mut strict = self.check_both_ends()?;
         for level in Level::iter() {
             let groups = self.tree.lines.groups(&strict, level);
-            let union = |kept: &std::collections::BTreeSet<usize>| -> Suspects {
+            let union = |kept: &BTreeSet<usize>| -> Suspects {
                 kept.iter().flat_map(|&index| groups[index].iter().cloned()).collect()
             };
             let (count, name) = (groups.len(), <&str>::from(level));
