@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Derive the approximations and constants of the inline-math pass. Needs mpmath.
 
-    scripts/coefficients.py > src/passes/inline_math/coefficients.rs
+    scripts/coefficients.py > src/math/coefficients.rs
 
 Each is a minimax fit by Remez's exchange. A denominator is rounded first. The numerator's
 coefficients are then rounded one at a time, and the rest fitted again to make up for it.

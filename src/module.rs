@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 
 use crate::ir::{self, Arena};
-use crate::passes::{self, Findings};
+use crate::pipeline::{self, Findings};
 use crate::text::{self, ReadError};
 use crate::{Error, Options, Remark, bitcode};
 
@@ -66,7 +66,7 @@ impl Module {
     }
 
     pub(crate) fn run(&mut self, options: &Options) -> Result<Findings, Error> {
-        let findings = self.stored.with_dependent_mut(|_, module| passes::run(module, options));
+        let findings = self.stored.with_dependent_mut(|_, module| pipeline::run(module, options));
         findings.map_err(|error| self.error(&error))
     }
 

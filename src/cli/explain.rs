@@ -18,7 +18,7 @@ use super::database::{self, Entry};
 use super::sources::{self, Sources};
 use super::tuning::{Project, Tuning};
 use super::{files, in_parallel, tell, warn};
-use crate::passes::FpOptions;
+use crate::guard::FpOptions;
 use crate::report::{Findings, Report};
 use crate::{Error, Module, Options, Remark};
 

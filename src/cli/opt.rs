@@ -12,7 +12,7 @@ use super::summary::summarize;
 use super::tuning::Tuning;
 use super::{assemble, files, in_parallel, tell, warn};
 use crate::float::DenormalMode;
-use crate::passes::FpOptions;
+use crate::guard::FpOptions;
 use crate::{Error, Options, Remark, RemarkKind};
 
 const EXAMPLES: &str = "\

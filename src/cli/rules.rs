@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::files;
 use crate::check::evidence::{Evidence, RECORD};
 use crate::float::FastMath;
-use crate::passes::{PASS_RULES, rule_names};
+use crate::pipeline::{PASS_RULES, rule_names};
 use crate::rewrite::{RULES, Rule};
 use crate::{Effect, Error};
 

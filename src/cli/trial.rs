@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::float::FastMath;
-use crate::passes::strict::{Scope, Site};
+use crate::guard::strict::{Scope, Site};
 
 pub const FOLDER_VARIABLE: &str = "BINADE_BISECTION";
 

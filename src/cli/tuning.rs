@@ -7,8 +7,8 @@ use clap::Args;
 use super::settings::{self, Restrictions, Settings};
 use super::sources::Sources;
 use crate::float::FastMath;
-use crate::passes::strict::Scope;
-use crate::passes::{Findings, Pipeline};
+use crate::guard::strict::Scope;
+use crate::pipeline::{Findings, Pipeline};
 use crate::{Error, Module, Options};
 
 pub const CONFIG_VARIABLE: &str = "BINADE_CONFIG";

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::cli::trial::{Record, Trial};
 use crate::float::FastMath;
-use crate::passes::strict::{Role, Scope};
+use crate::guard::strict::{Role, Scope};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspect {

@@ -11,7 +11,7 @@ use super::{Stop, stop};
 use crate::cli::sources::short_name;
 use crate::cli::trial::{Exchange, Trial};
 use crate::float::FastMath;
-use crate::passes::strict::Scope;
+use crate::guard::strict::Scope;
 
 /// The jobs that compile one source, or all the links that flush subnormals.
 #[derive(Default)]

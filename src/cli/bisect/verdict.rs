@@ -7,7 +7,7 @@ use super::suspects::{self, Lines, Suspect, Suspects};
 use crate::cli::printable;
 use crate::cli::settings::{self, NewEntry};
 use crate::cli::sources::{self, short_name};
-use crate::passes::strict::Scope;
+use crate::guard::strict::Scope;
 
 const FLUSHING: &str = "\
 the link: -ffast-math there makes the program flush subnormals to zero

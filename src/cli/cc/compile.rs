@@ -12,8 +12,8 @@ use crate::Error;
 use crate::cli::trial::Exchange;
 use crate::cli::tuning::Project;
 use crate::cli::{files, in_parallel, tell, warn};
-use crate::passes::Findings;
-use crate::passes::strict::Site;
+use crate::guard::strict::Site;
+use crate::pipeline::Findings;
 
 pub struct Compilation<'a> {
     pub job: &'a Job,

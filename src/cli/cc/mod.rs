@@ -24,7 +24,7 @@ use super::tell;
 use super::trial::{Exchange, Record, Trial};
 use super::tuning::Tuning;
 use crate::Error;
-use crate::passes::strict::Site;
+use crate::guard::strict::Site;
 
 const EXAMPLES: &str = "\
 A link to binade that is named binade-COMPILER, such as binade-clang++-22, is `binade cc COMPILER`.

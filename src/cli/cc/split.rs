@@ -8,7 +8,7 @@ use super::Job;
 use crate::cli::files;
 use crate::cli::sources::Sources;
 use crate::cli::tuning::{Project, Tuning};
-use crate::passes::Findings;
+use crate::pipeline::Findings;
 use crate::{Error, Module};
 
 /// Options, each with the number of words that follow it. One that ends in `=` is a prefix.

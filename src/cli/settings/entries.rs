@@ -8,9 +8,9 @@ use serde_spanned::Spanned;
 use super::{Entry, Settings};
 use crate::cli::sources::{self, Sources};
 use crate::float::FastMath;
+use crate::guard::strict::{Scope, Source, Strictness};
 use crate::ir::syntax::unescape_lossy;
 use crate::ir::{MetadataNode, Module};
-use crate::passes::strict::{Scope, Source, Strictness};
 
 /// The code of one module that must be strict.
 pub struct Restrictions {

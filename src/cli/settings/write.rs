@@ -8,7 +8,7 @@ use super::{Settings, VERSION};
 use crate::Error;
 use crate::cli::files;
 use crate::float::FastMath;
-use crate::passes::strict::Scope;
+use crate::guard::strict::Scope;
 
 pub struct NewEntry {
     pub scope: Scope,

@@ -1,0 +1,3 @@
+//! The loop optimizer.
+
+pub mod reductions;

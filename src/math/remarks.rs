@@ -1,0 +1,100 @@
+//! What the pass says about each call.
+
+use super::plan::Plan;
+use crate::float::FastMath;
+use crate::guard::permission::DEFAULT_MAX_ULP;
+use crate::ir::{Function, Value};
+use crate::pipeline::Context;
+use crate::remark::{Effect, RemarkKind};
+
+pub const RULE: &str = "expand-call";
+
+/// Why a call stays.
+pub enum Obstacle {
+    NotBuiltin,
+    NoExpansion,
+    Target,
+    /// Whether it lacks `afn` or a bound from the user, and whether it may set `errno`.
+    Forbidden {
+        permission: bool,
+        errno: bool,
+    },
+    Strict,
+    Size,
+    Cold,
+    Bound {
+        best: f64,
+        allowed: f32,
+    },
+    ScalarLoop(&'static str),
+    ScalableAngles,
+}
+
+impl Obstacle {
+    fn reason(&self) -> String {
+        let fixed = match self {
+            Obstacle::NotBuiltin => "`strictfp`, `nobuiltin` or its prototype forbids replacing it",
+            Obstacle::NoExpansion => "binade has no expansion of this function for this type",
+            Obstacle::Target => "the target is not known to have IEEE instructions for it",
+            Obstacle::Forbidden { permission: false, .. } => {
+                "it may set errno; use -fno-math-errno"
+            }
+            Obstacle::Forbidden { errno: false, .. } => "an expansion needs `afn` or --max-ulp",
+            Obstacle::Forbidden { .. } => {
+                "an expansion needs -fno-math-errno, and `afn` or --max-ulp"
+            }
+            Obstacle::Strict => "binade.toml keeps it strict",
+            Obstacle::Size => "the function is optimized for size",
+            Obstacle::Cold => "it is marked as rarely run",
+            Obstacle::ScalableAngles => "the angles in a scalable vector need a known range",
+            Obstacle::Bound { best, allowed } => {
+                let best = stated(*best);
+                return format!(
+                    "the best expansion is within {best} ULP, and the limit is {allowed}"
+                );
+            }
+            Obstacle::ScalarLoop(cause) => {
+                return format!("{cause}, and scalar library code is as fast");
+            }
+        };
+        fixed.to_owned()
+    }
+}
+
+/// A bound, rounded up to two decimals.
+fn stated(bound: f64) -> f32 {
+    ((bound * 100.0 - 1e-6).ceil() / 100.0).max(0.0) as f32
+}
+
+pub fn report(
+    function: &Function,
+    context: &mut Context,
+    call: Value,
+    verdict: &Result<Plan, Obstacle>,
+) {
+    let kind = if verdict.is_ok() { RemarkKind::Applied } else { RemarkKind::Missed };
+    let Some(remark) = context.remark(function, call, kind, RULE) else { return };
+    let name = function.callee_name(call).unwrap_or_default();
+    match verdict {
+        Ok(plan) => {
+            let (bound, operations) = (stated(plan.bound()), plan.operations());
+            remark.message =
+                format!("`{name}` became {operations} inline operations, within {bound} ULP");
+            remark.flags =
+                (function.fast_math(call) & (FastMath::AFN | FastMath::FACTS)).keywords().collect();
+            remark.effect = Effect::Bounded(bound);
+        }
+        Err(obstacle) => {
+            remark.message = format!("`{name}` stays a call: {}", obstacle.reason());
+            remark.effect = Effect::Bounded(DEFAULT_MAX_ULP);
+            match *obstacle {
+                Obstacle::Forbidden { permission, errno } => {
+                    remark.flags.extend(permission.then_some("afn"));
+                    remark.lacks.extend(errno.then_some("no-errno"));
+                }
+                Obstacle::Bound { best, .. } => remark.effect = Effect::Bounded(stated(best)),
+                _ => {}
+            }
+        }
+    }
+}

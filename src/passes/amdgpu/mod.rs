@@ -1,5 +1,0 @@
-//! Passes for AMD's GPUs.
-
-mod call_graph;
-pub mod codegenprepare;
-pub mod propagate_attributes;

@@ -1,0 +1,138 @@
+//! Every pass by name, the default pipeline, and the syntax of `-passes`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Context, Session};
+use crate::gpu::{codegenprepare, device_library, propagate_attributes};
+use crate::guard::{self, strict};
+use crate::ir::Function;
+use crate::loops::reductions;
+use crate::math;
+use crate::simplify::{combine, dce, inline, mem2reg};
+use crate::standins::{expand_reductions, inferattrs, partial_inliner, print_cost, slp};
+use crate::target::{Arch, Triple};
+use crate::text::ReadError;
+
+#[derive(Debug)]
+pub struct Pass {
+    pub name: &'static str,
+    pub run: Run,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Run {
+    /// Neighbours of this kind share one reading and printing of each function.
+    Function(fn(&mut Function, &mut Context)),
+    Module(fn(&mut Session) -> Result<(), ReadError>),
+    /// Reading a function verifies it, so there is nothing more to do.
+    Verify,
+}
+
+const fn function(name: &'static str, run: fn(&mut Function, &mut Context)) -> Pass {
+    Pass { name, run: Run::Function(run) }
+}
+
+const fn module(name: &'static str, run: fn(&mut Session) -> Result<(), ReadError>) -> Pass {
+    Pass { name, run: Run::Module(run) }
+}
+
+static PASSES: &[Pass] = &[
+    function("amdgpu-codegenprepare", codegenprepare::run),
+    module("amdgpu-propagate-attributes-early", propagate_attributes::early),
+    module("amdgpu-propagate-attributes-late", propagate_attributes::late),
+    function("amdgpu-simplifylib", device_library::simplify),
+    function("amdgpu-usenative", device_library::use_native),
+    function("dce", dce::run),
+    function("expand-reductions", expand_reductions::run),
+    module("guard", guard::run),
+    module("inferattrs", inferattrs::run),
+    module("inline", inline::run),
+    function("inline-math", math::run),
+    function("instcombine", combine::instcombine),
+    function("instsimplify", combine::instsimplify),
+    function("mem2reg", mem2reg::run),
+    module("partial-inliner", partial_inliner::run),
+    function("print<cost-model>", print_cost::run),
+    function("print<reductions>", reductions::print),
+    function("reductions", reductions::run),
+    function("slp-vectorizer", slp::run),
+    Pass { name: "verify", run: Run::Verify },
+];
+
+/// Not in the table, since it runs whatever the passes.
+pub static STRICT: Pass = module("strict", strict::run);
+
+type Targets = fn(Triple) -> bool;
+const ALL: Targets = |_| true;
+const AMDGPU: Targets = |triple| triple.arch == Arch::AmdGpu;
+
+/// What runs without `-passes`, and on which targets.
+const DEFAULT: &[(&str, Targets)] = &[
+    ("mem2reg", ALL),
+    ("inline", ALL),
+    ("guard", ALL),
+    ("amdgpu-usenative", AMDGPU),
+    ("instcombine", ALL),
+    ("amdgpu-simplifylib", AMDGPU),
+    ("reductions", ALL),
+    ("inline-math", ALL),
+    ("dce", ALL),
+];
+
+#[derive(Clone, Debug)]
+pub struct Pipeline(pub Vec<&'static Pass>);
+
+/// A list of passes that is malformed, or names one that binade lacks.
+#[derive(Clone, Debug)]
+pub struct PipelineError(String);
+
+impl fmt::Display for PipelineError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for PipelineError {}
+
+fn find(name: &str) -> Result<&'static Pass, PipelineError> {
+    // LLVM's parameters, as in `instcombine<no-verify-fixpoint>`, only tune its own algorithms.
+    let named = |name: &str| PASSES.iter().find(|pass| pass.name == name);
+    named(name).or_else(|| named(name.strip_suffix('>')?.split_once('<')?.0)).ok_or_else(|| {
+        let names: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
+        PipelineError(format!("there is no pass `{name}`; the passes are {}", names.join(", ")))
+    })
+}
+
+impl Pipeline {
+    pub fn default_for(triple: Triple) -> Pipeline {
+        let names = DEFAULT.iter().filter(|(_, applies)| applies(triple));
+        Pipeline(
+            names
+                .map(|(name, _)| find(name).expect("the default pipeline names real passes"))
+                .collect(),
+        )
+    }
+}
+
+impl FromStr for Pipeline {
+    type Err = PipelineError;
+
+    /// `function(...)` and its kin say nothing that the table does not, so they are only checked.
+    fn from_str(text: &str) -> Result<Pipeline, PipelineError> {
+        let (mut passes, mut depth) = (Vec::new(), 0usize);
+        let unbalanced = || PipelineError("the parentheses do not match".to_owned());
+        for mut item in text.split(',').map(str::trim) {
+            while let Some(inner) = ["function(", "module(", "cgscc("]
+                .iter()
+                .find_map(|opening| item.strip_prefix(opening))
+            {
+                (item, depth) = (inner, depth + 1);
+            }
+            let name = item.trim_end_matches(')');
+            depth = depth.checked_sub(item.len() - name.len()).ok_or_else(unbalanced)?;
+            passes.push(find(name.trim())?);
+        }
+        if depth == 0 { Ok(Pipeline(passes)) } else { Err(unbalanced()) }
+    }
+}
