@@ -50,6 +50,7 @@ impl<'m> Library<'m> {
                     || self.triple.arch == Arch::Unspecified
                     || row(identity.function).is_in_c_library(self.triple, Format::Double)
             }
+            Spelling::Lanes => true,
             _ => self.has_device_library,
         };
         let fits = identity.fits(global.name, header.result, &parameters, self.triple.int_bits());
@@ -231,6 +232,7 @@ impl<'a> Environment<'a> {
         let Identity { function: math, spelling, .. } = identity;
         let is_allowed = match spelling {
             Spelling::C => self.c_callee(function, call).is_some(),
+            Spelling::Lanes => true,
             Spelling::Intrinsic => {
                 let types: SmallVec<[Type; 4]> = function
                     .call_arguments(call)

@@ -16,4 +16,4 @@ pub use constrained::{Constrained, Exceptions, Operation};
 pub use effects::{is_removable, may_trap_or_stall};
 pub use emit::Style;
 pub use environment::{Environment, Library, MathCall};
-pub use names::{Identity, Spelling, identify};
+pub use names::{Identity, LANES_PREFIX, Spelling, identify};

@@ -1,4 +1,4 @@
-//! The four spellings of a math function, from symbol to meaning and back.
+//! The spellings of a math function, from symbol to meaning and back.
 
 use smallvec::SmallVec;
 
@@ -17,7 +17,12 @@ pub enum Spelling {
     OpenCl,
     /// `__ocml_pow_f32`, which HIP's headers call.
     Ocml,
+    /// `binade.lanes.pow.v8f32`, which `loops` makes and `inline-math` expands. It has an
+    /// intrinsic's prototype.
+    Lanes,
 }
+
+pub const LANES_PREFIX: &str = "binade.lanes.";
 
 /// What a symbol's name says that it is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,6 +73,8 @@ impl Spelling {
 pub fn identify(symbol: &str) -> Option<Identity> {
     if let Some(rest) = symbol.strip_prefix("llvm.") {
         Spelling::Intrinsic.identify(rest.split('.').next()?)
+    } else if let Some(rest) = symbol.strip_prefix(LANES_PREFIX) {
+        Spelling::Lanes.identify(rest.split('.').next()?)
     } else if let Some(rest) = symbol.strip_prefix("__ocml_") {
         Spelling::Ocml.identify(rest.rsplit_once('_')?.0)
     } else if symbol.starts_with("_Z") {
@@ -93,6 +100,7 @@ impl Identity {
         let row = row(self.function);
         match self.spelling {
             Spelling::Intrinsic => row.intrinsic_since.is_some(),
+            Spelling::Lanes => true,
             Spelling::C => row.traits.intersects(Traits::C | Traits::LINUX),
             Spelling::Ocml
                 if self.native && matches!(self.function, MathFn::Tan | MathFn::Powr) =>
@@ -142,7 +150,7 @@ impl Identity {
         else {
             return false;
         };
-        let is_intrinsic = self.spelling == Spelling::Intrinsic;
+        let is_intrinsic = matches!(self.spelling, Spelling::Intrinsic | Spelling::Lanes);
         let is_c_sincos = (self.spelling, self.function) == (Spelling::C, MathFn::Sincos);
         let is_int = |other: Type| other == ty.with_scalar(Type::int(int_bits));
         let arguments_fit = match shape {
@@ -165,7 +173,7 @@ impl Identity {
         let pointer_count =
             usize::from(shape.has_second_result() && !is_intrinsic) + usize::from(is_c_sincos);
         let name_fits = match self.spelling {
-            Spelling::Intrinsic => ty.format().is_some(),
+            Spelling::Intrinsic | Spelling::Lanes => ty.format().is_some(),
             Spelling::C => match c_parts(symbol).map_or("", |parts| parts.1) {
                 "f" => ty == Type::FLOAT,
                 "l" => !ty.is_vector() && matches!(ty.format(), Some(Format::X87 | Format::Quad)),

@@ -10,6 +10,7 @@ mod formula;
 mod functions;
 mod hints;
 mod interval;
+mod lanes;
 mod numerics;
 mod plan;
 mod policy;
@@ -23,6 +24,9 @@ use crate::library::identify;
 use crate::pipeline::Context;
 use far::retry;
 use plan::Plan;
+
+#[allow(unused_imports, reason = "the loop optimizer is their first user")]
+pub use lanes::{call_on_lanes, cost, harmless_argument};
 
 pub fn run(function: &mut Function, context: &mut Context) {
     if context.triple().is_gpu() || !context.options.allows(remarks::RULE) {

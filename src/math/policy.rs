@@ -13,6 +13,7 @@ use crate::analysis::{Analysis, LoopId, Loops};
 use crate::float::{FastMath, Format, MathFn};
 use crate::guard::permission;
 use crate::ir::{Block, Function, Op, Value};
+use crate::library::Spelling;
 use crate::pipeline::Context;
 use crate::target::{Arch, Processor};
 
@@ -23,7 +24,6 @@ struct Chooser<'a, 'm> {
     function: &'a Function<'m>,
     analysis: &'a Analysis<'a>,
     loops: &'a Loops,
-    processor: Processor<'m>,
     /// The sines and cosines in each loop, by the look of their angles.
     angles: FxHashSet<(Option<LoopId>, MathFn, u64)>,
     prospects: FxHashMap<LoopId, Prospect>,
@@ -56,7 +56,6 @@ pub fn choose(
         function,
         analysis,
         loops,
-        processor: context.processor(function),
         angles: calls.iter().filter_map(angle).collect(),
         prospects: FxHashMap::default(),
     };
@@ -77,6 +76,50 @@ pub fn choose(
     plans
 }
 
+/// The plan for `call` if it were in a vectorized loop.
+pub fn plan_in_vectors(function: &Function, context: &Context, call: Value) -> Option<Plan> {
+    let analysis = Analysis::new(context.environment);
+    permitted(function, context, &analysis, call, false).ok()
+}
+
+fn permitted(
+    function: &Function,
+    context: &Context,
+    analysis: &Analysis,
+    call: Value,
+    is_paired: bool,
+) -> Result<Plan, Obstacle> {
+    let processor = context.processor(function);
+    let math = context.environment.math_call(function, call).ok_or(Obstacle::NotBuiltin)?;
+    let x = function.call_arguments(call)[0];
+    if !has_expansion(math.function)
+        || function.ty(x).lanes() > MAX_LANES
+        || !matches!(function.ty(x).format(), Some(Format::Single | Format::Double))
+    {
+        return Err(Obstacle::NoExpansion);
+    }
+    if !has_ieee_instructions(function, processor) {
+        return Err(Obstacle::Target);
+    }
+    if context.options.strictness.refused_at(function, call).contains(FastMath::AFN) {
+        return Err(Obstacle::Strict);
+    }
+    let allowed = permission::max_ulp(function, context.options, call);
+    let Some(allowed) = allowed.filter(|_| !math.sets_errno) else {
+        return Err(Obstacle::Forbidden { permission: allowed.is_none(), errno: math.sets_errno });
+    };
+    if function.has_attribute("optsize") || function.has_attribute("minsize") {
+        return Err(Obstacle::Size);
+    }
+
+    let request = Request { call, function: math.function, max_ulp: allowed.into(), is_paired };
+    let plan = Plan::new(function, analysis, processor, request);
+    if plan.bound() > request.max_ulp && math.spelling != Spelling::Lanes {
+        return Err(Obstacle::Bound { best: plan.bound(), allowed });
+    }
+    Ok(plan)
+}
+
 impl Chooser<'_, '_> {
     fn judge(
         &mut self,
@@ -87,32 +130,6 @@ impl Chooser<'_, '_> {
         let function = self.function;
         let math = context.environment.math_call(function, call).ok_or(Obstacle::NotBuiltin)?;
         let x = function.call_arguments(call)[0];
-        if !has_expansion(math.function)
-            || function.ty(x).lanes() > MAX_LANES
-            || !matches!(function.ty(x).format(), Some(Format::Single | Format::Double))
-        {
-            return Err(Obstacle::NoExpansion);
-        }
-        if !has_ieee_instructions(function, self.processor) {
-            return Err(Obstacle::Target);
-        }
-        if context.options.strictness.refused_at(function, call).contains(FastMath::AFN) {
-            return Err(Obstacle::Strict);
-        }
-        let allowed = permission::max_ulp(function, context.options, call);
-        let Some(allowed) = allowed.filter(|_| !math.sets_errno) else {
-            return Err(Obstacle::Forbidden {
-                permission: allowed.is_none(),
-                errno: math.sets_errno,
-            });
-        };
-        if function.has_attribute("optsize") || function.has_attribute("minsize") {
-            return Err(Obstacle::Size);
-        }
-        if function.has_attribute("cold") || function.call_has(call, "cold") || self.is_rare(call) {
-            return Err(Obstacle::Cold);
-        }
-
         let partner = match math.function {
             MathFn::Sin => Some(MathFn::Cos),
             MathFn::Cos => Some(MathFn::Sin),
@@ -121,11 +138,11 @@ impl Chooser<'_, '_> {
         let is_paired = partner.is_some_and(|partner| {
             self.angles.contains(&(innermost, partner, look(function, x, LOOK_DEPTH)))
         });
-        let request = Request { call, function: math.function, max_ulp: allowed.into(), is_paired };
-        let mut plan = Plan::new(function, self.analysis, self.processor, request);
+        let mut plan = permitted(function, context, self.analysis, call, is_paired)?;
         plan.innermost = innermost;
-        if plan.bound() > request.max_ulp {
-            return Err(Obstacle::Bound { best: plan.bound(), allowed });
+        let is_cold = function.has_attribute("cold") || function.call_has(call, "cold");
+        if math.spelling != Spelling::Lanes && (is_cold || self.is_rare(call)) {
+            return Err(Obstacle::Cold);
         }
         if plan.ty.is_scalable() && plan.may_meet_far_angles() {
             return Err(Obstacle::ScalableAngles);
