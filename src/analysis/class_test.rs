@@ -3,7 +3,7 @@
 
 use super::{Analysis, Facts};
 use crate::float::{Class, Denormal, Float, FloatPredicate, Format, MathFn};
-use crate::ir::{Function, IntPredicate, Integer, Op, Value};
+use crate::ir::{Function, IntPredicate, Integer, Intrinsic, Op, Value};
 
 /// The classes that `value` may be in when a condition is true, and when it is false.
 #[derive(Clone, Copy, Debug)]
@@ -159,7 +159,7 @@ impl Analysis<'_> {
                     _ => return None,
                 }
             }
-            Op::Call if function.calls_intrinsic(condition, "is.fpclass") => {
+            Op::Call if function.calls(condition, Intrinsic::IsFpClass) => {
                 let &[value, mask] = function.call_arguments(condition) else { return None };
                 let classes = Class::from_bits_truncate(function.as_int(mask)?.unsigned() as u16);
                 function.ty(value).format().map(|_| (value, (classes, !classes)))?

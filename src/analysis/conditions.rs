@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Analysis, Facts};
 use crate::float::{Class, Denormal, FloatPredicate, MathFn};
-use crate::ir::{Function, Op, Value};
+use crate::ir::{Function, Intrinsic, Op, Value};
 use crate::library::may_trap_or_stall;
 
 /// How many users of a value, and how many instructions before an assumption, are looked at.
@@ -25,7 +25,7 @@ impl Analysis<'_> {
                 match function.op(user) {
                     Op::FCmp | Op::ICmp => found
                         .extend(self.outcome(function, user, at, 2).map(|outcome| (user, outcome))),
-                    Op::Call if function.calls_intrinsic(user, "is.fpclass") => {
+                    Op::Call if function.calls(user, Intrinsic::IsFpClass) => {
                         found.extend(
                             self.outcome(function, user, at, 2).map(|outcome| (user, outcome)),
                         );
@@ -63,7 +63,7 @@ impl Analysis<'_> {
                     .find(|&(to, _)| then != otherwise && is_taken(to))
                     .map(|edge| edge.1)
             }
-            Op::Call => (function.calls_intrinsic(user, "assume")
+            Op::Call => (function.calls(user, Intrinsic::Assume)
                 && self.assumption_holds(function, user, at))
             .then_some(true),
             _ => {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Analysis, DEPTH, Facts, transfer};
 use crate::float::{Class, FastMath, Format, MathFn};
-use crate::ir::{Constant, Detail, Function, Op, Value};
+use crate::ir::{Constant, Detail, Function, Intrinsic, Op, Value};
 use crate::library::{Constrained, Operation};
 
 /// A phi with more inputs than this is not looked through.
@@ -112,7 +112,7 @@ impl Analysis<'_> {
                 format,
                 depth,
             )
-        } else if function.calls_intrinsic(call, "arithmetic.fence") && arguments.len() == 1 {
+        } else if function.calls(call, Intrinsic::ArithmeticFence) && arguments.len() == 1 {
             self.facts_anywhere(function, arguments[0], depth)
         } else if let Some(constrained) = Constrained::of(function, call) {
             let facts = self.operation_facts(

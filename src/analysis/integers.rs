@@ -2,7 +2,9 @@
 
 use super::{Analysis, DEPTH};
 use crate::float::Class;
-use crate::ir::{Attributes, Constant, Detail, Flags, Function, IntPredicate, Integer, Op, Value};
+use crate::ir::{
+    Attributes, Constant, Detail, Flags, Function, IntPredicate, Integer, Intrinsic, Op, Value,
+};
 
 /// What holds of every lane of an integer, unless that lane is poison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -328,16 +330,17 @@ fn intrinsic_range(
     any: IntFacts,
     of: impl Fn(usize) -> Option<IntFacts>,
 ) -> Option<IntFacts> {
-    let name = function.callee_name(call)?.strip_prefix("llvm.")?;
+    use Intrinsic::*;
     let pair = || of(1).zip(of(2)).filter(|(x, y)| x.width == any.width && y.width == any.width);
-    match name.split('.').next()? {
-        "smin" => pair().map(|(x, y)| any.within(x.low.min(y.low), x.high.min(y.high))),
-        "smax" => pair().map(|(x, y)| any.within(x.low.max(y.low), x.high.max(y.high))),
-        "umin" => pair().map(|(x, y)| any.at_most(x.unsigned_range().1.min(y.unsigned_range().1))),
-        "umax" => pair().map(|(x, y)| x.union(y)),
-        "ctpop" | "ctlz" | "cttz" => Some(any.at_most(any.width.into())),
+    match function.intrinsic(call)? {
+        SMin => pair().map(|(x, y)| any.within(x.low.min(y.low), x.high.min(y.high))),
+        SMax => pair().map(|(x, y)| any.within(x.low.max(y.low), x.high.max(y.high))),
+        UMin => pair().map(|(x, y)| any.at_most(x.unsigned_range().1.min(y.unsigned_range().1))),
+        UMax => pair().map(|(x, y)| x.union(y)),
+        Ctpop | Ctlz | Cttz => Some(any.at_most(any.width.into())),
         // A work-group has at most 1024 items.
-        _ => name.starts_with("amdgcn.workitem.id.").then(|| any.at_most(1023)),
+        AmdWorkItemX | AmdWorkItemY | AmdWorkItemZ => Some(any.at_most(1023)),
+        _ => None,
     }
 }
 

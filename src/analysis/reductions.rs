@@ -25,7 +25,7 @@ impl Step {
         let (combiner, operands) = match function.op(value) {
             Op::Select => return Step::of_select(function, value),
             Op::Call => (called(function, environment, value)?, function.call_arguments(value)),
-            op => (op.name().parse().ok()?, function.operands(value)),
+            op => (Combiner::performing(Ok(op))?, function.operands(value)),
         };
         let flags = function.fast_math(value);
         Some(Step { combiner, operands: operands.try_into().ok()?, flags, compare: None })
@@ -83,10 +83,7 @@ fn called(function: &Function, environment: &Environment, call: Value) -> Option
         Some(MathFn::Fmax | MathFn::Maximumnum) => Some(Combiner::FMax),
         Some(MathFn::Minimum) => Some(Combiner::FMinimum),
         Some(MathFn::Maximum) => Some(Combiner::FMaximum),
-        _ => {
-            let mut names = ["smin", "smax", "umin", "umax"].into_iter();
-            names.find(|name| function.calls_intrinsic(call, name))?.parse().ok()
-        }
+        _ => Combiner::performing(Err(function.intrinsic(call)?)),
     }
 }
 

@@ -8,8 +8,7 @@ use serde::Serialize;
 use super::files;
 use crate::check::evidence::{Evidence, RECORD};
 use crate::float::FastMath;
-use crate::pipeline::{PASS_RULES, rule_names};
-use crate::rewrite::{RULES, Rule};
+use crate::rewrite::{RULES, Rule, rule_named, was_released};
 use crate::{Effect, Error};
 
 const EXAMPLES: &str = "\
@@ -41,11 +40,11 @@ struct Entry {
     name: &'static str,
     topic: &'static str,
     summary: &'static str,
-    /// `None`, like the effect, for a rule that is part of a pass.
+    /// `None` for a rule that is part of a pass.
     declaration: Option<&'static str>,
     /// Every flag that some form asks for.
     flags: Vec<&'static str>,
-    effect: Option<Effect>,
+    effect: Effect,
     evidence: Option<&'static Evidence>,
 }
 
@@ -55,7 +54,7 @@ impl Entry {
             name: rule.name,
             topic: rule.topic,
             summary: &rule.summary,
-            declaration: Some(rule.source),
+            declaration: (!rule.forms.is_empty()).then_some(rule.source),
             flags: rule
                 .forms
                 .iter()
@@ -63,24 +62,16 @@ impl Entry {
                 .collect::<FastMath>()
                 .keywords()
                 .collect(),
-            effect: Some(rule.effect()),
+            effect: rule.effect(),
             evidence: RECORD.get(rule.name),
         }
     }
 
+    /// Those with patterns come first.
     fn all() -> Vec<Entry> {
-        let of_passes = PASS_RULES.iter().flat_map(|&(topic, rules)| {
-            rules.iter().map(move |&(name, summary)| Entry {
-                name,
-                topic,
-                summary,
-                declaration: None,
-                flags: Vec::new(),
-                effect: None,
-                evidence: None,
-            })
-        });
-        RULES.iter().map(Entry::new).chain(of_passes).collect()
+        let mut entries: Vec<_> = RULES.iter().map(Entry::new).collect();
+        entries.sort_by_key(|entry| entry.declaration.is_none());
+        entries
     }
 
     fn label(&self) -> &'static str {
@@ -117,7 +108,9 @@ impl Entry {
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let mut entries = Entry::all();
     if let Some(name) = &arguments.name {
-        let name = known_name(name).map_err(|cause| Error::new("rules", cause))?;
+        let name = known_name(name)
+            .and_then(|known| known.ok_or(format!("the rule `{name}` has been removed")))
+            .map_err(|cause| Error::new("rules", cause))?;
         entries.retain(|entry| entry.name == name);
     }
     let mut text = String::new();
@@ -133,13 +126,17 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn known_name(name: &str) -> Result<&'static str, String> {
-    let start: String = name.chars().take(64).collect();
-    let nearest = rule_names().min_by_key(|known| strsim::levenshtein(known, &start));
-    match nearest.expect("there are rules") {
-        nearest if nearest == name => Ok(nearest),
-        nearest => Err(format!("there is no rule `{start}`; the nearest is `{nearest}`")),
+/// `None` is a rule that an earlier release had.
+pub fn known_name(name: &str) -> Result<Option<&'static str>, String> {
+    if let Some(rule) = rule_named(name) {
+        return Ok(Some(rule.name));
     }
+    if was_released(name) {
+        return Ok(None);
+    }
+    let start: String = name.chars().take(64).collect();
+    let nearest = RULES.iter().min_by_key(|rule| strsim::levenshtein(rule.name, &start));
+    Err(format!("there is no rule `{start}`; the nearest is `{}`", nearest.expect("a rule").name))
 }
 
 fn list(entries: &[Entry], out: &mut String) -> fmt::Result {
@@ -150,7 +147,8 @@ fn list(entries: &[Entry], out: &mut String) -> fmt::Result {
 }
 
 fn page(entries: &[Entry], out: &mut String) -> fmt::Result {
-    let (entries, of_passes) = entries.split_at(RULES.len());
+    let (entries, of_passes) =
+        entries.split_at(entries.partition_point(|entry| entry.declaration.is_some()));
     let count = |label| entries.iter().filter(|entry| entry.label() == label).count();
     writeln!(out, "# Rules\n\n`binade rules --format markdown` writes this page.")?;
     writeln!(

@@ -7,7 +7,8 @@ use super::program::{Body, Program, Site};
 use super::trace::{Id, Kind, Trace};
 use crate::float::{Class, Float, FloatPredicate, Format, MathFn};
 use crate::ir::{
-    Attributes, Constant, Function, GlobalId, GlobalKind, Header, Module, Op, Type, Value,
+    Attributes, Constant, Function, GlobalId, GlobalKind, Header, Intrinsic, Module, Op, Type,
+    Value,
 };
 use crate::simplify::inline::mentions_floats;
 use crate::text;
@@ -107,9 +108,7 @@ fn is_form_of(name: &str, base: &str) -> bool {
 }
 
 fn classifying_call(function: &Function, call: Value) -> Option<Rule> {
-    if function.calls_intrinsic(call, "is.fpclass")
-        || function.calls_intrinsic(call, "amdgcn.class")
-    {
+    if function.calls(call, Intrinsic::IsFpClass) || function.calls(call, Intrinsic::AmdClass) {
         let mask = function.as_int(*function.call_arguments(call).get(1)?)?;
         let classes = Class::from_bits_truncate(mask.unsigned() as u16);
         let tested = if classes.contains(Class::NORMAL) { classes.complement() } else { classes };

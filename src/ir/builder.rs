@@ -2,11 +2,10 @@
 
 use std::ops::{Deref, DerefMut};
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
 use super::{
-    Attachments, Attributes, Block, Call, Detail, Flags, Function, GlobalId, Header, Instruction,
-    IntPredicate, Op, Place, Type, Value,
+    Attachments, Block, Detail, Flags, Function, Instruction, IntPredicate, Op, Place, Type, Value,
 };
 use crate::float::{FastMath, FloatPredicate};
 
@@ -226,71 +225,6 @@ impl<'f, 'm> Builder<'f, 'm> {
         let data =
             Instruction::with_detail(Op::GetElementPtr, self.ty(base), Detail::Source(source));
         self.build(Instruction { flags, ..data }, &[&[base], indices].concat())
-    }
-
-    /// Calls a function with its own convention, and with the attributes that its ABI needs.
-    pub fn call_global(&mut self, callee: GlobalId, arguments: &[Value]) -> Value {
-        let module = self.module;
-        let header = self.global(callee).header().expect("a function");
-        let for_abi = |attributes: Attributes<'m>| {
-            let is_abi =
-                |name: &str| matches!(name, "signext" | "zeroext" | "inreg" | "byval" | "sret");
-            if attributes.written().any(|attribute| is_abi(attribute.name)) {
-                attributes.edited(module, |attribute| is_abi(attribute.name), "")
-            } else {
-                Attributes::NONE
-            }
-        };
-        let mut argument_attributes: SmallVec<_> =
-            header.parameters.iter().map(|parameter| for_abi(parameter.attributes)).collect();
-        argument_attributes.resize(arguments.len(), Attributes::NONE);
-        let parameters = || header.parameters.iter().map(|parameter| parameter.ty).collect();
-        let signature = header.variadic.then(|| super::Compound::Function {
-            result: header.result,
-            parameters: parameters(),
-            variadic: true,
-        });
-        let call = Call {
-            convention: header.convention,
-            result_attributes: for_abi(header.result_attributes),
-            signature: signature.and_then(|signature| module.types.intern(signature)),
-            argument_attributes,
-            // LangRef asks this of every call in a strict function.
-            attributes: Attributes(if self.has_attribute("strictfp") { "strictfp" } else { "" }),
-            ..Call::default()
-        };
-        let data = Instruction::with_detail(Op::Call, header.result, Detail::Call(Box::new(call)));
-        let callee = self.address_of(callee);
-        self.build(data, &[&[callee], arguments].concat())
-    }
-
-    /// Calls `llvm.<base>`, with a suffix for each type in `overloads`.
-    pub fn intrinsic(
-        &mut self,
-        base: &str,
-        overloads: &[Type],
-        result: Type,
-        arguments: &[Value],
-    ) -> Value {
-        let mut name = format!("llvm.{base}");
-        overloads.iter().for_each(|ty| name.extend([".", &ty.intrinsic_suffix()]));
-        let parameters: SmallVec<[Type; 4]> =
-            arguments.iter().map(|&argument| self.ty(argument)).collect();
-        // LLVM gives an intrinsic its attributes, and mends the name of one that is declared with
-        // other types, so a name that is taken only needs to be made different.
-        let header = Header::new(result, &parameters, Attributes::NONE);
-        loop {
-            match self.declare(&name, &header) {
-                Some(callee) => return self.call_global(callee, arguments),
-                None => name.push_str(".0"),
-            }
-        }
-    }
-
-    /// An intrinsic that is overloaded on the one type of its first argument and its result.
-    pub fn simple_intrinsic(&mut self, base: &str, arguments: &[Value]) -> Value {
-        let ty = self.ty(arguments[0]);
-        self.intrinsic(base, &[ty], ty, arguments)
     }
 
     pub fn jump(&mut self, to: Block) -> Value {

@@ -178,12 +178,7 @@ impl<'m> Function<'m> {
     pub fn declare(&mut self, name: &str, header: &Header<'m>) -> Option<GlobalId> {
         let address_space = self.module.layout.program_space;
         let kind = || GlobalKind::Function { header: header.clone(), body: None };
-        let id = self.require_global(name, |name| Global {
-            name,
-            linkage: "",
-            address_space,
-            kind: kind(),
-        });
+        let id = self.require_global(name, |name| Global::new(name, "", address_space, kind()));
         if matches!(self.global(id).kind, GlobalKind::Undeclared) {
             self.new_globals[id.0 as usize - self.module.globals.len()].kind = kind();
         }

@@ -1,4 +1,4 @@
-use super::{Attachments, Attributes, Type};
+use super::{Attachments, Attributes, Intrinsic, Type};
 
 /// An index into a module's globals. Past them come those that a function has asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -12,6 +12,8 @@ pub struct Global<'m> {
     pub linkage: &'m str,
     pub address_space: u32,
     pub kind: GlobalKind<'m>,
+    /// What its name says, looked up once.
+    pub intrinsic: Option<Intrinsic>,
 }
 
 #[derive(Clone, Debug)]
@@ -86,6 +88,10 @@ impl<'m> Header<'m> {
 }
 
 impl<'m> Global<'m> {
+    pub fn new(name: &'m str, linkage: &'m str, address_space: u32, kind: GlobalKind<'m>) -> Self {
+        Global { name, linkage, address_space, kind, intrinsic: Intrinsic::named(name) }
+    }
+
     pub fn header(&self) -> Option<&Header<'m>> {
         if let GlobalKind::Function { header, .. } = &self.kind { Some(header) } else { None }
     }

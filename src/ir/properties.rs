@@ -42,17 +42,6 @@ impl<'m> Function<'m> {
         self.global(self.callee(call)?).header()
     }
 
-    /// Whether `call` calls `llvm.<base>`, with whatever overload suffixes.
-    pub fn calls_intrinsic(&self, call: Value, base: &str) -> bool {
-        let rest =
-            self.callee_name(call).and_then(|name| name.strip_prefix("llvm.")?.strip_prefix(base));
-        rest.is_some_and(|rest| {
-            let mut suffixes = rest.split('.');
-            suffixes.next() == Some("")
-                && suffixes.all(|suffix| suffix.contains(|c: char| c.is_ascii_digit()))
-        })
-    }
-
     /// The function attributes of a call, then those of its callee.
     pub fn call_attributes(&self, call: Value) -> [Attributes<'m>; 2] {
         let own = self.call(call).map(|data| data.attributes);

@@ -3,18 +3,7 @@
 use super::constrained::{Constrained, Exceptions};
 use super::environment::Environment;
 use super::names::Spelling;
-use crate::ir::{Flags, Function, Op, Value};
-
-/// Intrinsics that only compute, besides the math functions. LLVM knows their attributes, so
-/// people leave those out.
-#[rustfmt::skip]
-const PURE_INTRINSICS: [&str; 36] = [
-    "abs", "smin", "smax", "umin", "umax", "scmp", "ucmp", "ctpop", "ctlz", "cttz", "bswap",
-    "bitreverse", "fshl", "fshr", "sadd.", "uadd.", "ssub.", "usub.", "smul.", "umul.", "is.fpclass",
-    "fptosi.sat", "fptoui.sat", "vector.reduce.", "vector.reverse", "arithmetic.fence", "expect",
-    "vscale", "amdgcn.rcp", "amdgcn.rsq", "amdgcn.sqrt", "amdgcn.frexp", "amdgcn.fract",
-    "amdgcn.fdiv.fast", "amdgcn.fmad.ftz", "amdgcn.mul",
-];
+use crate::ir::{Flags, Function, Intrinsic, Op, Value};
 
 /// Whether `call` surely returns and writes nothing.
 fn is_harmless_call(function: &Function, environment: &Environment, call: Value) -> bool {
@@ -26,8 +15,7 @@ fn is_harmless_call(function: &Function, environment: &Environment, call: Value)
     if let Some(constrained) = Constrained::of(function, call) {
         return constrained.exceptions != Exceptions::Strict;
     }
-    let intrinsic = function.callee_name(call).and_then(|name| name.strip_prefix("llvm."));
-    intrinsic.is_some_and(|name| PURE_INTRINSICS.iter().any(|pure| name.starts_with(pure)))
+    function.intrinsic(call).is_some_and(Intrinsic::is_pure)
         || !function.call_memory(call).may_write()
             && function.call_has(call, "nounwind")
             && function.call_has(call, "willreturn")
@@ -54,9 +42,7 @@ pub fn may_trap_or_stall(
 ) -> bool {
     match function.op(instruction) {
         Op::Call => {
-            let is_marker = ["assume", "lifetime.start", "lifetime.end"]
-                .iter()
-                .any(|name| function.calls_intrinsic(instruction, name));
+            let is_marker = function.intrinsic(instruction).is_some_and(Intrinsic::is_marker);
             let returns = function.call_has(instruction, "nounwind")
                 && function.call_has(instruction, "willreturn");
             !(is_marker

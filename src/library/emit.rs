@@ -6,7 +6,7 @@ use super::environment::{Environment, MathCall};
 use super::names::{Identity, Spelling};
 use super::table::{Traits, row};
 use crate::float::{Format, MathFn};
-use crate::ir::{Attributes, Builder, Function, Header, Memory, Type, Value};
+use crate::ir::{Attributes, Builder, Function, Header, Intrinsic, Memory, Type, Value};
 use crate::target::Arch;
 
 /// What a new call must be like.
@@ -88,7 +88,9 @@ impl Environment<'_> {
                 }
             };
             return is_compiled
-                && row.intrinsic_since.is_some_and(|since| since <= function.module.version);
+                && Intrinsic::Math(wanted.function)
+                    .since()
+                    .is_some_and(|since| since <= function.module.version);
         }
         // One library function may be built on another, so a new call could close a cycle.
         if self.own.is_some_and(|own| own.function == wanted.function || !is_same_function) {
@@ -156,10 +158,7 @@ impl Identity {
         let parameters: SmallVec<[Type; 4]> =
             arguments.iter().map(|&argument| builder.ty(argument)).collect();
         if self.spelling == Spelling::Intrinsic {
-            let overloads =
-                if matches!(self.function, MathFn::Ldexp | MathFn::Powi) { 2 } else { 1 };
-            let base = self.spelling.base_name(self.function);
-            return Some(builder.intrinsic(base, &parameters[..overloads], result, arguments));
+            return Some(builder.call_intrinsic_as(self.function, result, arguments));
         }
         let module = builder.module;
         let stores = parameters.iter().any(|ty| ty.is_pointer());

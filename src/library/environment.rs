@@ -180,7 +180,7 @@ impl<'a> Environment<'a> {
             return None;
         }
         let (mut forbidden, mut overridden) = (false, false);
-        let is_intrinsic = callee.name.starts_with("llvm.");
+        let is_intrinsic = callee.intrinsic.is_some();
         for attributes in &function.call_attributes(call)[..if is_intrinsic { 1 } else { 2 }] {
             for attribute in attributes.iter(function.module) {
                 forbidden |= attribute.name == "nobuiltin" && !is_intrinsic;

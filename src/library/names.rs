@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::mangle::{Parameter, demangle, mangle};
 use super::table::{Traits, row};
 use crate::float::{Format, MathFn, Shape};
-use crate::ir::{Element, Type};
+use crate::ir::{Element, Intrinsic, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spelling {
@@ -34,9 +34,7 @@ pub struct Identity {
 }
 
 /// The names that differ from [`MathFn::name`]. Only the first for a function is ever written.
-const OTHER_NAMES: [(Spelling, MathFn, &str); 8] = [
-    (Spelling::Intrinsic, MathFn::Fmin, "minnum"),
-    (Spelling::Intrinsic, MathFn::Fmax, "maxnum"),
+const OTHER_NAMES: [(Spelling, MathFn, &str); 6] = [
     (Spelling::C, MathFn::Minimumnum, "fminimum_num"),
     (Spelling::C, MathFn::Maximumnum, "fmaximum_num"),
     (Spelling::C, MathFn::Ldexp, "ldexp"),
@@ -46,6 +44,7 @@ const OTHER_NAMES: [(Spelling, MathFn, &str); 8] = [
 ];
 
 impl Spelling {
+    /// Not for intrinsics, which [`Intrinsic`] names.
     pub fn base_name(self, function: MathFn) -> &'static str {
         let other = OTHER_NAMES.iter().find(|entry| (entry.0, entry.1) == (self, function));
         other.map_or(function.name(), |entry| entry.2)
@@ -71,8 +70,9 @@ impl Spelling {
 
 /// By name alone. [`Identity::fits`] checks the types.
 pub fn identify(symbol: &str) -> Option<Identity> {
-    if let Some(rest) = symbol.strip_prefix("llvm.") {
-        Spelling::Intrinsic.identify(rest.split('.').next()?)
+    if let Some(intrinsic) = Intrinsic::named(symbol) {
+        let Intrinsic::Math(function) = intrinsic else { return None };
+        Some(Identity { function, spelling: Spelling::Intrinsic, native: false })
     } else if let Some(rest) = symbol.strip_prefix(LANES_PREFIX) {
         Spelling::Lanes.identify(rest.split('.').next()?)
     } else if let Some(rest) = symbol.strip_prefix("__ocml_") {
@@ -99,7 +99,7 @@ impl Identity {
     pub(super) fn exists(self) -> bool {
         let row = row(self.function);
         match self.spelling {
-            Spelling::Intrinsic => row.intrinsic_since.is_some(),
+            Spelling::Intrinsic => Intrinsic::Math(self.function).since().is_some(),
             Spelling::Lanes => true,
             Spelling::C => row.traits.intersects(Traits::C | Traits::LINUX),
             Spelling::Ocml

@@ -29,8 +29,6 @@ bitflags::bitflags! {
 #[derive(Clone, Copy)]
 pub struct Row {
     pub traits: Traits,
-    /// The first LLVM that has the intrinsic.
-    pub intrinsic_since: Option<u32>,
 }
 
 pub fn row(function: MathFn) -> Row {
@@ -38,37 +36,37 @@ pub fn row(function: MathFn) -> Row {
     let (c, linux, gpu, native) = (Traits::C, Traits::LINUX, Traits::GPU, Traits::NATIVE);
     let (errno, amd, narrow, inline) =
         (Traits::ERRNO, Traits::AMD, Traits::AMD_NARROW, Traits::INLINE);
-    let (traits, intrinsic_since) = match function {
-        Fabs | Copysign => (c | gpu | amd | inline, Some(15)),
-        Floor | Ceil | Trunc | Round | Rint | Fmin | Fmax => (c | gpu | amd, Some(15)),
-        Nearbyint => (c | amd, Some(15)),
-        Roundeven => (linux | amd, Some(15)),
-        Canonicalize | Minimum | Maximum | Powi => (inline, Some(15)),
-        Minimumnum | Maximumnum => (linux | inline, Some(20)),
-        Fmuladd => (gpu | amd | inline, Some(15)),
-        Lround | Llround | Lrint | Llrint => (c | errno, Some(15)),
-        Fma => (c | gpu | errno | amd, Some(15)),
-        Ldexp => (c | gpu | errno | amd, Some(17)),
-        Sqrt => (c | gpu | native | errno | amd, Some(15)),
-        Exp | Exp2 | Log | Log2 | Log10 => (c | gpu | native | errno | narrow, Some(15)),
-        Exp10 => (linux | gpu | native | errno, Some(18)),
-        Sin | Cos => (c | gpu | native | errno, Some(15)),
-        Pow => (c | gpu | errno, Some(15)),
-        Tan => (c | gpu | native | errno, Some(19)),
-        Asin | Acos | Atan | Sinh | Cosh | Tanh => (c | gpu | errno, Some(19)),
-        Atan2 => (c | gpu | errno, Some(20)),
-        Sincos => (linux | gpu | errno, Some(20)),
-        Frexp => (c | gpu, Some(17)),
-        Modf => (c | gpu, Some(21)),
-        Cbrt => (c | gpu, None),
+    let traits = match function {
+        Fabs | Copysign => c | gpu | amd | inline,
+        Floor | Ceil | Trunc | Round | Rint | Fmin | Fmax => c | gpu | amd,
+        Nearbyint => c | amd,
+        Roundeven => linux | amd,
+        Canonicalize | Minimum | Maximum | Powi => inline,
+        Minimumnum | Maximumnum => linux | inline,
+        Fmuladd => gpu | amd | inline,
+        Lround | Llround | Lrint | Llrint => c | errno,
+        Fma => c | gpu | errno | amd,
+        Ldexp => c | gpu | errno | amd,
+        Sqrt => c | gpu | native | errno | amd,
+        Exp | Exp2 | Log | Log2 | Log10 => c | gpu | native | errno | narrow,
+        Exp10 => linux | gpu | native | errno,
+        Sin | Cos => c | gpu | native | errno,
+        Pow => c | gpu | errno,
+        Tan => c | gpu | native | errno,
+        Asin | Acos | Atan | Sinh | Cosh | Tanh => c | gpu | errno,
+        Atan2 => c | gpu | errno,
+        Sincos => linux | gpu | errno,
+        Frexp => c | gpu,
+        Modf => c | gpu,
+        Cbrt => c | gpu,
         Fdim | Fmod | Remainder | Remquo | Nextafter | Logb | Ilogb | Hypot | Expm1 | Log1p
-        | Asinh | Acosh | Atanh | Erf | Erfc | Tgamma => (c | gpu | errno, None),
-        Rsqrt | Powr => (gpu | native, None),
+        | Asinh | Acosh | Atanh | Erf | Erfc | Tgamma => c | gpu | errno,
+        Rsqrt | Powr => gpu | native,
         // C's `lgamma` also sets `signgam`. C23 has the rest, but older programs use their names freely.
         Lgamma | Minmag | Maxmag | Pown | Rootn | Sinpi | Cospi | Tanpi | Asinpi | Acospi
-        | Atanpi | Atan2pi | Fract => (gpu, None),
+        | Atanpi | Atan2pi | Fract => gpu,
     };
-    Row { traits, intrinsic_since }
+    Row { traits }
 }
 
 impl Row {

@@ -7,7 +7,7 @@ use std::ops;
 use smallvec::SmallVec;
 
 use super::interval::Interval;
-use crate::float::{Class, Float, FloatPredicate, Format};
+use crate::float::{Class, Float, FloatPredicate, Format, MathFn};
 use crate::ir::{Builder, IntPredicate, Op, Type, Value};
 
 /// What an expansion may assume, and what it must achieve.
@@ -42,7 +42,7 @@ enum Step {
     Bits(i64),
     Negate,
     Binary(Op),
-    Intrinsic(&'static str),
+    Intrinsic(MathFn),
     Compare(FloatPredicate),
     SignBit,
     Select,
@@ -183,7 +183,7 @@ impl Step {
             Step::Bits(value) => builder.int_constant(integer, value.into()),
             Step::Negate => builder.unary(Op::FNeg, operands[0]),
             Step::Binary(op) => builder.binary(op, operands[0], operands[1]),
-            Step::Intrinsic(name) => builder.simple_intrinsic(name, operands),
+            Step::Intrinsic(name) => builder.call_intrinsic(name, operands),
             Step::Compare(predicate) => builder.fcmp(predicate, operands[0], operands[1]),
             Step::SignBit => {
                 let zero = builder.zero(integer);
@@ -257,25 +257,25 @@ impl<'f> Real<'f> {
         if !self.formula.setting.has_fma {
             return self * factor + addend;
         }
-        self.apply(Step::Intrinsic("fma"), &[factor, addend], Interval::ANY)
+        self.apply(Step::Intrinsic(MathFn::Fma), &[factor, addend], Interval::ANY)
     }
 
     pub fn abs(self) -> Self {
         if self.range.low.is_sign_positive() {
             return self;
         }
-        self.apply(Step::Intrinsic("fabs"), &[], self.range.magnitude())
+        self.apply(Step::Intrinsic(MathFn::Fabs), &[], self.range.magnitude())
     }
 
     pub fn sqrt(self) -> Self {
-        self.apply(Step::Intrinsic("sqrt"), &[], Interval::ANY)
+        self.apply(Step::Intrinsic(MathFn::Sqrt), &[], Interval::ANY)
     }
 
     /// `self`, which is not negative, with the sign of `source`.
     pub fn with_sign_of(self, source: Self) -> Self {
         match source.is_negative() {
             Test::Known(false) => self,
-            _ => self.apply(Step::Intrinsic("copysign"), &[source], Interval::ANY),
+            _ => self.apply(Step::Intrinsic(MathFn::Copysign), &[source], Interval::ANY),
         }
     }
 

@@ -12,7 +12,7 @@ use super::shape::SimpleLoop;
 use crate::analysis::{Analysis, LoopId, Loops};
 use crate::float::{FastMath, Format, MathFn};
 use crate::guard::permission;
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, Function, Intrinsic, Op, Value};
 use crate::library::Spelling;
 use crate::pipeline::Context;
 use crate::target::{Arch, Processor};
@@ -241,7 +241,7 @@ fn is_unlikely(function: &Function, block: Block) -> Option<bool> {
     let predicate = function.int_predicate(condition)?;
     let &[hint, right] = function.operands(condition) else { return None };
     let expected = function
-        .calls_intrinsic(hint, "expect")
+        .calls(hint, Intrinsic::Expect)
         .then(|| function.as_int(*function.call_arguments(hint).get(1)?))??;
     Some(predicate.holds(expected, function.as_int(right)?) != is_taken)
 }

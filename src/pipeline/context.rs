@@ -7,7 +7,7 @@ use crate::float::FastMath;
 use crate::ir::syntax::unescape_lossy;
 use crate::ir::{Function, Value};
 use crate::library::Environment;
-use crate::remark::{Effect, Location, Remark, RemarkKind};
+use crate::remark::{Location, Remark, RemarkKind};
 use crate::rewrite::{Rule, rule_named};
 use crate::target::{Processor, Triple};
 
@@ -29,8 +29,8 @@ impl<'a> Context<'a> {
         Processor::of(function, Triple::parse(function.module.triple))
     }
 
-    /// Records a remark about `at`, for the caller to fill in; `None` if nobody wants remarks.
-    /// Call it before erasing `at`.
+    /// Records a remark about `at`, with the rule's summary and effect, for the caller to refine;
+    /// `None` if nobody wants remarks. Call it before erasing `at`.
     pub fn remark(
         &mut self,
         function: &Function,
@@ -38,7 +38,7 @@ impl<'a> Context<'a> {
         kind: RemarkKind,
         rule: &'static str,
     ) -> Option<&mut Remark> {
-        debug_assert!(super::rule_names().any(|name| name == rule), "`{rule}` is in no catalog");
+        debug_assert!(rule_named(rule).is_some(), "`{rule}` is not declared in rules/");
         if !self.options.collect_remarks && kind != RemarkKind::Skipped
             || !self.options.allows(rule)
         {
@@ -47,6 +47,7 @@ impl<'a> Context<'a> {
         if kind == RemarkKind::Missed && !self.missed.insert((at, rule)) {
             return None;
         }
+        let declared = rule_named(rule)?;
         Some(self.findings.remarks.push_mut(Remark {
             kind,
             pass: self.pass,
@@ -54,10 +55,10 @@ impl<'a> Context<'a> {
             function: unescape_lossy(function.name),
             location: Location::of(function, at),
             related: Vec::new(),
-            message: String::new(),
+            message: declared.summary.clone(),
             flags: Vec::new(),
             lacks: Vec::new(),
-            effect: Effect::Exact,
+            effect: declared.effect(),
         }))
     }
 
@@ -71,8 +72,7 @@ impl<'a> Context<'a> {
         flags: FastMath,
     ) -> Option<&mut Remark> {
         let remark = self.remark(function, at, kind, rule.name)?;
-        (remark.message, remark.effect, remark.flags) =
-            (rule.summary.clone(), rule.effect(), flags.keywords().collect());
+        remark.flags = flags.keywords().collect();
         Some(remark)
     }
 

@@ -1,6 +1,5 @@
 //! The table that names and orders the passes, and the driver that runs them.
 
-mod catalog;
 mod context;
 mod driver;
 mod options;
@@ -8,7 +7,6 @@ mod table;
 mod target_options;
 mod unknown;
 
-pub use catalog::{PASS_RULES, rule_names};
 pub use context::Context;
 pub use driver::{Findings, Session, run};
 pub use options::Options;

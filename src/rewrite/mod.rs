@@ -40,6 +40,11 @@ const TOPICS: &[(&str, &str)] = &topics![
     "trigonometry",
     "calls",
     "amdgpu",
+    "guard",
+    "loops",
+    "math",
+    "standins",
+    "unknown",
 ];
 
 /// Every rule, in order of priority.
@@ -52,4 +57,9 @@ pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
 
 pub fn rule_named(name: &str) -> Option<&'static Rule> {
     RULES.iter().find(|rule| rule.name == name)
+}
+
+/// Whether some release had a rule of this name, so that settings may still name it.
+pub fn was_released(name: &str) -> bool {
+    include_str!("../../rules/released.txt").split_whitespace().any(|released| released == name)
 }

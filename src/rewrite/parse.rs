@@ -2,7 +2,7 @@
 
 use super::rule::{Expr, Form, Guard, Literal, Rule};
 use crate::analysis::fold::Head;
-use crate::float::{Class, FastMath, Format};
+use crate::float::{Class, FastMath, Format, MathFn};
 
 type Result<T> = std::result::Result<T, String>;
 type Token = &'static str;
@@ -13,11 +13,29 @@ pub fn parse_rules(topic: &'static str, text: &'static str) -> Result<Vec<Rule>>
         .split("\n\n")
         .map(str::trim)
         .filter(|paragraph| !paragraph.is_empty() && !paragraph.starts_with('#'));
-    paragraphs
-        .map(|paragraph| {
-            parse_rule(topic, paragraph).map_err(|error| format!("{error} in\n{paragraph}"))
-        })
-        .collect()
+    let mut rules = Vec::new();
+    for paragraph in paragraphs {
+        let in_context = |error| format!("{error} in\n{paragraph}");
+        if paragraph.starts_with("rule ") {
+            for line in paragraph.lines() {
+                rules.push(parse_rule_of_pass(line).map_err(in_context)?);
+            }
+        } else {
+            rules.push(parse_rule(topic, paragraph).map_err(in_context)?);
+        }
+    }
+    Ok(rules)
+}
+
+/// `rule NAME of PASS: Summary.`, with `, rounds` after the pass if results may change.
+fn parse_rule_of_pass(line: &'static str) -> Result<Rule> {
+    let (head, summary) = line.split_once(": ").ok_or("expected `: ` and a summary")?;
+    let (name, topic, rounds) = match tokens(head)[..] {
+        ["rule", name, "of", pass] => (name, pass, false),
+        ["rule", name, "of", pass, ",", "rounds"] => (name, pass, true),
+        _ => return Err("expected `rule NAME of PASS`".into()),
+    };
+    Ok(Rule { name, topic, summary: summary.into(), source: line, rounds, ..Rule::default() })
 }
 
 fn parse_rule(topic: &'static str, paragraph: &'static str) -> Result<Rule> {
@@ -25,16 +43,7 @@ fn parse_rule(topic: &'static str, paragraph: &'static str) -> Result<Rule> {
     let source =
         &paragraph[paragraph.find("\nrule ").ok_or("expected `///` lines and then `rule`")? + 1..];
     let (name, body) = source["rule ".len()..].split_once(':').ok_or("expected `:`")?;
-    let mut rule = Rule {
-        name,
-        topic,
-        summary: summary.join(" "),
-        source,
-        forms: Vec::new(),
-        keeps_errno: false,
-        ulp: None,
-        may_grow: false,
-    };
+    let mut rule = Rule { name, topic, summary: summary.join(" "), source, ..Rule::default() };
     let (mut patterns, mut shared_needs, mut choices) = (Vec::new(), Vec::new(), vec![Vec::new()]);
     for line in body.lines().map(tokens).filter(|line| !line.is_empty()) {
         match line[..] {
@@ -180,8 +189,7 @@ impl Parser {
             _ => word.parse().map(Head::Op).or_else(|_| word.parse().map(Head::Math)),
         };
         // The instruction is on integers, and the function on floats.
-        let head =
-            if word == "ftrunc" { Ok(Head::Math(crate::float::MathFn::Trunc)) } else { head };
+        let head = if word == "ftrunc" { Ok(Head::Math(MathFn::Trunc)) } else { head };
         let head = head.map_err(|_| format!("`{word}` is no operation, or lacks its predicate"))?;
         let like = if self.eat(":") {
             Some(self.next().and_then(|name| self.variable(name))?)

@@ -5,14 +5,16 @@ use crate::float::{Class, FastMath, Format, MathFn};
 use crate::ir::Op;
 use crate::remark::Effect;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Rule {
     pub name: &'static str,
+    /// Its file, or for a rule with no pattern, its pass.
     pub topic: &'static str,
     pub summary: String,
     /// The declaration, without its `///` lines.
     pub source: &'static str,
-    /// One for each line of patterns and each choice of its `for` clauses.
+    /// One for each line of patterns and each choice of its `for` clauses. A rule that is
+    /// declared in one line, as a part of a pass, has none.
     pub forms: Vec<Form>,
     /// `keeps errno`: the calls in the result set `errno` just as those in the pattern do.
     /// Without it, no call in the pattern may set `errno`.
@@ -21,6 +23,8 @@ pub struct Rule {
     pub ulp: Option<f32>,
     /// `may grow`: it is worth applying even where the result costs more than what it replaces.
     pub may_grow: bool,
+    /// `rounds`, of a rule with no pattern: results may be rounded differently.
+    pub rounds: bool,
 }
 
 #[derive(Debug)]
@@ -117,8 +121,8 @@ impl Form {
 
 impl Rule {
     pub fn effect(&self) -> Effect {
-        let is_relaxed =
-            self.forms.iter().any(|form| form.flags().intersects(FastMath::PERMISSIONS));
+        let is_relaxed = self.rounds
+            || self.forms.iter().any(|form| form.flags().intersects(FastMath::PERMISSIONS));
         self.ulp.map_or(if is_relaxed { Effect::Rounding } else { Effect::Exact }, Effect::Bounded)
     }
 }

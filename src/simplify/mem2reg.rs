@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::ir::{
-    Attributes, Block, Call, Detail, Dominators, Flags, Function, Header, Instruction, Op, Place,
-    Type, Value,
+    Attributes, Block, Call, Detail, Dominators, Flags, Function, Header, Instruction, Intrinsic,
+    Op, Place, Type, Value,
 };
 use crate::pipeline::Context;
 
@@ -107,9 +107,7 @@ fn promotable(function: &Function, alloca: Value) -> Option<Variable> {
 
 fn is_lifetime_marker(function: &Function, call: Value) -> bool {
     function.op(call) == Op::Call
-        && ["lifetime.start", "lifetime.end"]
-            .iter()
-            .any(|name| function.calls_intrinsic(call, name))
+        && function.intrinsic(call).is_some_and(Intrinsic::is_lifetime_marker)
 }
 
 struct Promotion<'f, 'm> {
@@ -326,7 +324,7 @@ fn template<'m>(function: &Function<'m>, value: Value) -> Option<SmallVec<[&'m s
 /// The address in a `#dbg_declare`, or in a call to `llvm.dbg.declare`.
 fn declared_address(function: &Function, entry: Value) -> Option<Value> {
     let holder = match function.op(entry) {
-        Op::Debug if function.calls_intrinsic(entry, "dbg.declare") => {
+        Op::Debug if function.calls(entry, Intrinsic::DbgDeclare) => {
             *function.call_arguments(entry).first()?
         }
         Op::Debug if template(function, entry)?[0].starts_with("#dbg_declare(") => entry,

@@ -32,7 +32,9 @@ pub fn run(function: &mut Function, context: &mut Context) {
             let way = if is_ordered { "lane by lane" } else { "as a tree of shuffles" };
             remark.message = format!("a reduction is done {way}");
             if !is_ordered && combiner.rounds() {
-                (remark.flags, remark.effect) = (vec!["reassoc"], Effect::Rounding);
+                remark.flags = vec!["reassoc"];
+            } else {
+                remark.effect = Effect::Exact;
             }
         }
 

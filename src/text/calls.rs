@@ -63,8 +63,7 @@ impl<'m> Reader<'_, 'm> {
 
     /// LLVM 20 and later let a call stand for an intrinsic's declaration.
     fn intrinsic(&mut self, address_space: u32) -> Result<Value> {
-        let describe =
-            |name| Global { name, linkage: "", address_space, kind: GlobalKind::Undeclared };
+        let describe = |name| Global::new(name, "", address_space, GlobalKind::Undeclared);
         let name = self.name()?;
         let id = self.function.require_global(name, describe);
         Ok(self.function.address_of(id))

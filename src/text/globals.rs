@@ -89,7 +89,7 @@ impl<'m> Cursor<'_, 'm> {
             b'{' => return self.group(b'{').and_then(|_| self.expected("a top-level entity")),
             _ => return self.expected("`{`"),
         };
-        Ok(Global { name, linkage, address_space, kind: GlobalKind::Function { header, body } })
+        Ok(Global::new(name, linkage, address_space, GlobalKind::Function { header, body }))
     }
 
     fn parameter(&mut self) -> Result<Parameter<'m>> {
@@ -130,7 +130,7 @@ impl<'m> Cursor<'_, 'm> {
         }
         self.eat_unnamed_address();
         let address_space = self.address_space()?.unwrap_or(0);
-        let mut global = Global { name, linkage, address_space, kind: GlobalKind::Indirect };
+        let mut global = Global::new(name, linkage, address_space, GlobalKind::Indirect);
         let is_external = self.eat_word("externally_initialized");
         if self.eat_word("alias") || self.eat_word("ifunc") {
             self.type_or_signature()?;

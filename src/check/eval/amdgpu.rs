@@ -10,28 +10,26 @@ use super::program::Routine;
 use super::scalar::{Datum, Scalar};
 use super::{Machine, Side};
 use crate::float::{Class, Denormal, FastMath, Float, Format, Number, Round};
-use crate::ir::{Function, Type, Value};
+use crate::ir::{Function, Intrinsic, Type, Value};
 
 const NEAREST: Round = Round::NearestTiesToEven;
 /// The estimates for `double` are only as good as those for `float`.
 const DOUBLE_ULPS: u64 = 1 << 29;
 
-/// Names, numbers of arguments, and errors in ULP.
-const INTRINSICS: [(&str, usize, u64, Kernel); 8] = [
-    ("amdgcn.rcp", 1, 1, |x| estimate(x[0], x[1], f64::recip)),
-    ("amdgcn.rsq", 1, 1, |x| estimate(x[0], x[1], |x| x.sqrt().recip())),
-    ("amdgcn.sqrt", 1, 1, |x| estimate(x[0], x[1], f64::sqrt)),
-    ("amdgcn.fdiv.fast", 2, 3, fast_quotient),
-    ("amdgcn.fract", 1, 0, fraction),
-    ("amdgcn.fmad.ftz", 3, 0, multiply_add),
-    ("amdgcn.mul.u24", 2, 0, |x| product(x, |factor| factor & 0xFF_FFFF)),
-    ("amdgcn.mul.i24", 2, 0, |x| product(x, |factor| factor << 40 >> 40)),
+/// Each with its error in ULP.
+const INTRINSICS: [(Intrinsic, u64, Kernel); 8] = [
+    (Intrinsic::AmdRcp, 1, |x| estimate(x[0], x[1], f64::recip)),
+    (Intrinsic::AmdRsq, 1, |x| estimate(x[0], x[1], |x| x.sqrt().recip())),
+    (Intrinsic::AmdSqrt, 1, |x| estimate(x[0], x[1], f64::sqrt)),
+    (Intrinsic::AmdFdivFast, 3, fast_quotient),
+    (Intrinsic::AmdFract, 0, fraction),
+    (Intrinsic::AmdFmadFtz, 0, multiply_add),
+    (Intrinsic::AmdMulU24, 0, |x| product(x, |factor| factor & 0xFF_FFFF)),
+    (Intrinsic::AmdMulI24, 0, |x| product(x, |factor| factor << 40 >> 40)),
 ];
 
 pub fn intrinsic(function: &Function, call: Value) -> Option<Callee> {
-    let &(_, _, ulps, kernel) = INTRINSICS.iter().find(|(name, arity, ..)| {
-        function.calls_intrinsic(call, name) && function.call_arguments(call).len() == *arity
-    })?;
+    let &(_, ulps, kernel) = INTRINSICS.iter().find(|row| function.calls(call, row.0))?;
     let ty = function.ty(call);
     let site = Site::new(Operation::Kernel(kernel), ty, FastMath::empty());
     if ulps == 0 {

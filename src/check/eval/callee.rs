@@ -3,7 +3,7 @@
 use super::operation::{Exceptions, Operation, Site};
 use super::{Stop, integer};
 use crate::float::{FastMath, MathFn, Round, Shape};
-use crate::ir::{Detail, Function, GlobalId, Memory, Op, Type, Value};
+use crate::ir::{Detail, Function, GlobalId, Intrinsic, Memory, Op, Type, Value};
 use crate::library::{self, Constrained, Identity, Spelling, identify};
 use crate::target::Triple;
 
@@ -19,7 +19,7 @@ pub enum Callee {
         site: Site,
         stored: Vec<Type>,
     },
-    Integer(integer::Intrinsic),
+    Integer(integer::Kernel),
     Reduce(Combine),
     Identity,
     Nothing,
@@ -36,7 +36,7 @@ pub enum Callee {
 pub enum Combine {
     Float(Site),
     Binary(Op),
-    Integer(integer::Intrinsic),
+    Integer(integer::Kernel),
 }
 
 impl Callee {
@@ -56,14 +56,14 @@ impl Callee {
             constrained(function, call)
                 .or_else(|| math(function, call, &types, triple, accuracy))
                 .or_else(|| super::amdgpu::intrinsic(function, call))
-                .or_else(|| intrinsic(function, call, &types))
+                .or_else(|| intrinsic(function, call))
         });
         match known.flatten() {
             Some(callee) => Ok(callee),
             None if as_declared && global.body().is_some() => Ok(Callee::Defined(id)),
             None if result == Type::VOID
                 && types.iter().all(is_number)
-                && !global.name.starts_with("llvm.")
+                && global.intrinsic.is_none()
                 && function.call_memory(call).may_write() =>
             {
                 Ok(Callee::Observer(global.name.into()))
@@ -147,56 +147,28 @@ fn fits(identity: Identity, name: &str, result: Type, types: &[Type], triple: Tr
     }
 }
 
-fn intrinsic(function: &Function, call: Value, types: &[Type]) -> Option<Callee> {
-    let is_overload = |part: &&str| part.contains(|c: char| c.is_ascii_digit());
-    let parts = function.callee_name(call)?.strip_prefix("llvm.")?.split('.');
-    let parts: Vec<&str> = parts
-        .enumerate()
-        .take_while(|(index, part)| *index == 0 || !is_overload(part))
-        .map(|part| part.1)
-        .collect();
-    let (name, result) = (parts.join("."), function.ty(call));
-    let site = |operation| Site::new(operation, result, FastMath::empty());
-    let (arity, callee) = match name.as_str() {
-        "is.fpclass" => (2, Callee::Lanewise(site(Operation::IsClass))),
-        "fptosi.sat" => (1, Callee::Lanewise(site(Operation::Saturate { signed: true }))),
-        "fptoui.sat" => (1, Callee::Lanewise(site(Operation::Saturate { signed: false }))),
-        "fptrunc.round" => {
-            let rounding = Some(rounding(function, *function.call_arguments(call).get(1)?)?);
-            (2, Callee::Lanewise(Site { rounding, ..site(Operation::Basic(Op::FPTrunc)) }))
+fn intrinsic(function: &Function, call: Value) -> Option<Callee> {
+    use Intrinsic::*;
+    let site = |operation| Site::new(operation, function.ty(call), FastMath::empty());
+    Some(match function.intrinsic(call)? {
+        IsFpClass => Callee::Lanewise(site(Operation::IsClass)),
+        FpToSiSat => Callee::Lanewise(site(Operation::Saturate { signed: true })),
+        FpToUiSat => Callee::Lanewise(site(Operation::Saturate { signed: false })),
+        FpTruncRound => {
+            let rounding = Some(rounding(function, function.call_arguments(call)[1])?);
+            Callee::Lanewise(Site { rounding, ..site(Operation::Basic(Op::FPTrunc)) })
         }
-        "arithmetic.fence" | "ssa.copy" => (1, Callee::Identity),
-        "expect" => (2, Callee::Identity),
-        "assume" => (1, Callee::Assume),
-        "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => (4, Callee::Fill),
-        "lifetime.start"
-        | "lifetime.end"
-        | "donothing"
-        | "sideeffect"
-        | "experimental.noalias.scope.decl" => (types.len(), Callee::Nothing),
-        _ => match name.strip_prefix("vector.reduce.") {
-            Some(how) => (
-                1 + usize::from(matches!(how, "fadd" | "fmul")),
-                Callee::Reduce(combine(how, result)?),
-            ),
-            None => integer::intrinsic(&name)
-                .map(|(arity, compute)| (arity, Callee::Integer(compute)))?,
-        },
-    };
-    (arity == types.len()).then_some(callee)
-}
-
-fn combine(how: &str, result: Type) -> Option<Combine> {
-    let float = |operation| Combine::Float(Site::new(operation, result, FastMath::empty()));
-    Some(match (how, how.parse::<Op>()) {
-        (_, Ok(op)) if op.is_float_binary() => float(Operation::Basic(op)),
-        (_, Ok(op @ (Op::Add | Op::Mul | Op::And | Op::Or | Op::Xor))) => Combine::Binary(op),
-        ("fmin", _) => float(Operation::Math(MathFn::Fmin)),
-        ("fmax", _) => float(Operation::Math(MathFn::Fmax)),
-        ("fminimum", _) => float(Operation::Math(MathFn::Minimum)),
-        ("fmaximum", _) => float(Operation::Math(MathFn::Maximum)),
-        ("smin" | "smax" | "umin" | "umax", _) => Combine::Integer(integer::intrinsic(how)?.1),
-        _ => return None,
+        ArithmeticFence | SsaCopy | Expect | ExpectWithProbability => Callee::Identity,
+        Assume => Callee::Assume,
+        Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => Callee::Fill,
+        LifetimeStart | LifetimeEnd | DoNothing | SideEffect | NoAliasScope => Callee::Nothing,
+        Reduce(combiner) => Callee::Reduce(match combiner.operation() {
+            Ok(op) if op.is_float_binary() => Combine::Float(site(Operation::Basic(op))),
+            Ok(op) => Combine::Binary(op),
+            Err(Math(math)) => Combine::Float(site(Operation::Math(math))),
+            Err(intrinsic) => Combine::Integer(integer::intrinsic(intrinsic)?),
+        }),
+        intrinsic => Callee::Integer(integer::intrinsic(intrinsic)?),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::Stop;
 use super::scalar::{Datum, Scalar, Slack};
-use crate::ir::{Flags, IntPredicate, Integer, Op};
+use crate::ir::{Flags, IntPredicate, Integer, Intrinsic, Op};
 
 /// `compute`'s result on definite integers, where `None` is poison.
 pub fn lifted(operands: &[Scalar], compute: impl FnOnce(&[Integer]) -> Option<Integer>) -> Scalar {
@@ -89,7 +89,7 @@ pub fn resize(op: Op, flags: Flags, x: Integer, width: u32) -> Option<Integer> {
     (!broken).then_some(result)
 }
 
-pub type Intrinsic = fn(&[Integer]) -> Option<Integer>;
+pub type Kernel = fn(&[Integer]) -> Option<Integer>;
 
 fn like(model: Integer, bits: u128) -> Option<Integer> {
     Some(Integer::new(model.width(), bits))
@@ -106,8 +106,8 @@ fn funnel(high: Integer, low: Integer, amount: u32) -> Option<Integer> {
     like(high, high.unsigned().unbounded_shl(amount) | rest)
 }
 
-/// The intrinsic `llvm.<name>`, with its number of operands.
-pub fn intrinsic(name: &str) -> Option<(usize, Intrinsic)> {
+/// What an intrinsic computes in one lane.
+pub fn intrinsic(intrinsic: Intrinsic) -> Option<Kernel> {
     fn zero_is_poison(x: &[Integer]) -> bool {
         x[0].unsigned() == 0 && x[1].unsigned() == 1
     }
@@ -117,34 +117,34 @@ pub fn intrinsic(name: &str) -> Option<(usize, Intrinsic)> {
     fn spare(x: &[Integer]) -> u32 {
         128 - x[0].width()
     }
-    Some(match name {
-        "smin" => (2, |x| x.iter().copied().min_by_key(|x| x.signed())),
-        "smax" => (2, |x| x.iter().copied().max_by_key(|x| x.signed())),
-        "umin" => (2, |x| x.iter().copied().min_by_key(|x| x.unsigned())),
-        "umax" => (2, |x| x.iter().copied().max_by_key(|x| x.unsigned())),
-        "abs" => (2, |x| {
+    Some(match intrinsic {
+        Intrinsic::SMin => |x| x.iter().copied().min_by_key(|x| x.signed()),
+        Intrinsic::SMax => |x| x.iter().copied().max_by_key(|x| x.signed()),
+        Intrinsic::UMin => |x| x.iter().copied().min_by_key(|x| x.unsigned()),
+        Intrinsic::UMax => |x| x.iter().copied().max_by_key(|x| x.unsigned()),
+        Intrinsic::Abs => |x| {
             like(x[0], x[0].signed().unsigned_abs())
                 .filter(|y| y.signed() >= 0 || x[1].unsigned() == 0)
-        }),
-        "ctpop" => (1, |x| like(x[0], x[0].unsigned().count_ones().into())),
-        "ctlz" => (2, |x| {
+        },
+        Intrinsic::Ctpop => |x| like(x[0], x[0].unsigned().count_ones().into()),
+        Intrinsic::Ctlz => |x| {
             like(x[0], (x[0].unsigned().leading_zeros() - spare(x)).into())
                 .filter(|_| !zero_is_poison(x))
-        }),
-        "cttz" => (2, |x| {
+        },
+        Intrinsic::Cttz => |x| {
             let zeros = x[0].unsigned().trailing_zeros().min(x[0].width());
             like(x[0], zeros.into()).filter(|_| !zero_is_poison(x))
-        }),
-        "bswap" => (1, |x| like(x[0], x[0].unsigned().swap_bytes() >> spare(x))),
-        "bitreverse" => (1, |x| like(x[0], x[0].unsigned().reverse_bits() >> spare(x))),
-        "fshl" => (3, |x| funnel(x[0], x[1], amount(x))),
-        "fshr" => (3, |x| funnel(x[0], x[1], x[0].width() - amount(x))),
-        "sadd.sat" => (2, |x| saturated(x[0], x[0].signed().saturating_add(x[1].signed()))),
-        "ssub.sat" => (2, |x| saturated(x[0], x[0].signed().saturating_sub(x[1].signed()))),
-        "uadd.sat" => (2, |x| {
+        },
+        Intrinsic::Bswap => |x| like(x[0], x[0].unsigned().swap_bytes() >> spare(x)),
+        Intrinsic::BitReverse => |x| like(x[0], x[0].unsigned().reverse_bits() >> spare(x)),
+        Intrinsic::Fshl => |x| funnel(x[0], x[1], amount(x)),
+        Intrinsic::Fshr => |x| funnel(x[0], x[1], x[0].width() - amount(x)),
+        Intrinsic::SAddSat => |x| saturated(x[0], x[0].signed().saturating_add(x[1].signed())),
+        Intrinsic::SSubSat => |x| saturated(x[0], x[0].signed().saturating_sub(x[1].signed())),
+        Intrinsic::UAddSat => |x| {
             like(x[0], x[0].unsigned().saturating_add(x[1].unsigned()).min(u128::MAX >> spare(x)))
-        }),
-        "usub.sat" => (2, |x| like(x[0], x[0].unsigned().saturating_sub(x[1].unsigned()))),
+        },
+        Intrinsic::USubSat => |x| like(x[0], x[0].unsigned().saturating_sub(x[1].unsigned())),
         _ => return None,
     })
 }

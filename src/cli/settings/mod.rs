@@ -117,7 +117,12 @@ impl Settings {
         }
         Ok(Settings {
             max_ulp: document.max_ulp.map(bound).transpose()?,
-            disabled_rules: document.disabled_rules.iter().map(rule).collect::<Result<_, _>>()?,
+            disabled_rules: document
+                .disabled_rules
+                .iter()
+                .map(rule)
+                .filter_map(Result::transpose)
+                .collect::<Result<_, _>>()?,
             entries: document.strict,
             path,
             text,

@@ -1,13 +1,11 @@
 //! Which values differ between the lanes of a wavefront. Only profit depends on the answer, so it
 //! follows data and ignores divergent branches.
 
+use crate::ir::Intrinsic::*;
 use crate::ir::{Function, Op, Value};
 
 /// The address spaces of flat and private memory, where one address can mean a place in each lane.
 const PER_LANE_SPACES: [u32; 2] = [0, 5];
-const DIVERGENT_INTRINSICS: [&str; 2] = ["llvm.amdgcn.workitem.id.", "llvm.amdgcn.mbcnt."];
-const UNIFORM_INTRINSICS: [&str; 3] =
-    ["llvm.amdgcn.readfirstlane", "llvm.amdgcn.readlane", "llvm.amdgcn.ballot"];
 
 pub struct Divergence(Vec<bool>);
 
@@ -24,7 +22,12 @@ impl Divergence {
         let mut divergent = vec![false; function.value_count()];
         while let Some(value) = pending.pop() {
             if !std::mem::replace(&mut divergent[value.index()], true) {
-                let varies = |&user: &Value| !calls_any(function, user, &UNIFORM_INTRINSICS);
+                let varies = |&user: &Value| {
+                    !matches!(
+                        function.intrinsic(user),
+                        Some(AmdReadFirstLane | AmdReadLane | AmdBallot)
+                    )
+                };
                 pending.extend(function.users(value).filter(varies));
             }
         }
@@ -36,10 +39,6 @@ impl Divergence {
     }
 }
 
-fn calls_any(function: &Function, value: Value, prefixes: &[&str]) -> bool {
-    function.callee_name(value).is_some_and(|name| prefixes.iter().any(|it| name.starts_with(it)))
-}
-
 fn is_source(function: &Function, value: Value) -> bool {
     match function.op(value) {
         Op::AtomicRmw | Op::CmpXchg => true,
@@ -48,8 +47,11 @@ fn is_source(function: &Function, value: Value) -> bool {
             space.is_some_and(|space| PER_LANE_SPACES.contains(&space))
         }
         Op::Call | Op::Invoke => {
-            !calls_any(function, value, &["llvm."])
-                || calls_any(function, value, &DIVERGENT_INTRINSICS)
+            function.intrinsic(value).is_none()
+                || matches!(
+                    function.intrinsic(value),
+                    Some(AmdWorkItemX | AmdWorkItemY | AmdWorkItemZ | AmdMbcntLo | AmdMbcntHi)
+                )
         }
         _ => false,
     }

@@ -4,8 +4,8 @@
 use super::quotient::reciprocal;
 use super::root::InverseRoot;
 use super::{Lowering, Site, lanes};
-use crate::float::FastMath;
-use crate::ir::{Builder, Op, Type, Value};
+use crate::float::{FastMath, MathFn};
+use crate::ir::{Builder, Intrinsic, Op, Type, Value};
 
 /// What a product with a 1 ULP reciprocal can be off by.
 const PRODUCT_ERROR: f32 = 2.5;
@@ -63,7 +63,7 @@ pub fn lower(site: &mut Site) -> Option<Lowering> {
                 let inverse = full_reciprocal(b, y, flushes);
                 b.with_flags(flags & FastMath::PERMISSIONS, |b| b.binary(Op::FMul, x, inverse))
             }
-            Some(Method::Fast) => b.intrinsic("amdgcn.fdiv.fast", &[], Type::FLOAT, &[x, y]),
+            Some(Method::Fast) => b.call_intrinsic(Intrinsic::AmdFdivFast, &[x, y]),
             Some(Method::Scaled) => scaled_quotient(b, x, y),
             Some(Method::InverseRoot(_)) | None => b.scoped(|b| {
                 (b.defaults.fast_math, b.defaults.accuracy) = (flags, accuracy);
@@ -121,16 +121,14 @@ fn methods(
 
 /// A mantissa in [1/2, 1) and an exponent.
 fn split(b: &mut Builder, value: Value) -> (Value, Value) {
-    let types = [Type::FLOAT, Type::I32];
-    let pair = b.module.types.structure(&types).expect("room for one more type");
-    let parts = b.intrinsic("frexp", &types, pair, &[value]);
+    let parts = b.call_intrinsic(MathFn::Frexp, &[value]);
     (b.extract_value(parts, 0), b.extract_value(parts, 1))
 }
 
 /// `mantissa * 2^(above - below)`.
 fn join(b: &mut Builder, mantissa: Value, above: Value, below: Value) -> Value {
     let exponent = b.binary(Op::Sub, above, below);
-    b.intrinsic("ldexp", &[Type::FLOAT, Type::I32], Type::FLOAT, &[mantissa, exponent])
+    b.call_intrinsic(MathFn::Ldexp, &[mantissa, exponent])
 }
 
 /// A reciprocal that is right for subnormals too, unless the function flushes them.

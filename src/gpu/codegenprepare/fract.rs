@@ -3,7 +3,7 @@
 
 use super::{Lowering, Site, lanes};
 use crate::float::{Class, FastMath, Float, Format, MathFn};
-use crate::ir::{Op, Value};
+use crate::ir::{Intrinsic, Op, Value};
 
 /// How many selects above the minimum are searched for tests of `x`.
 const MAX_GUARDS: usize = 3;
@@ -48,7 +48,7 @@ pub fn lower(site: &mut Site) -> Option<Lowering> {
     }
     let value = lanes::map(&mut site.builder(), ty, |b, lane| {
         let x = lanes::get(b, x, lane);
-        b.simple_intrinsic("amdgcn.fract", &[x])
+        b.call_intrinsic(Intrinsic::AmdFract, &[x])
     });
     Some(Lowering { value, rule: "amdgpu-fract" })
 }

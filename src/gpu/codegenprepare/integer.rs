@@ -4,7 +4,7 @@ use super::quotient::{
     BIASED_BITS, ROUNDED_BITS, by_biased_product, by_fixed_point, by_rounded_product, remainder_of,
 };
 use super::{Lowering, Site, lanes};
-use crate::ir::{Builder, Function, Op, Type, Value};
+use crate::ir::{Builder, Function, Intrinsic, Op, Type, Value};
 
 const MULTIPLIER_BITS: u32 = 24;
 /// The first LLVM whose 24-bit multiplies are overloaded on their result.
@@ -153,7 +153,7 @@ impl Division {
     fn by_magnitudes(self, b: &mut Builder, x: Value, y: Value, ty: Type) -> Value {
         let (keeps_minimum, top_bit) = (b.zero(Type::BOOL), b.int_constant(Type::I32, 31));
         let [left, right] =
-            [x, y].map(|operand| b.simple_intrinsic("abs", &[operand, keeps_minimum]));
+            [x, y].map(|operand| b.call_intrinsic(Intrinsic::Abs, &[operand, keeps_minimum]));
         let magnitude = by_fixed_point(b, left, right, self.remainder);
         let signs = if self.remainder { x } else { b.binary(Op::Xor, x, y) };
         let sign = b.binary(Op::AShr, signs, top_bit);
@@ -185,15 +185,14 @@ pub fn lower_multiplication(site: &mut Site) -> Option<Lowering> {
     if signed && bits.iter().any(|it| it.signed > MULTIPLIER_BITS) {
         return None;
     }
-    let name = if signed { "amdgcn.mul.i24" } else { "amdgcn.mul.u24" };
+    let multiply = if signed { Intrinsic::AmdMulI24 } else { Intrinsic::AmdMulU24 };
     let product_type = if width > 32 { Type::I64 } else { Type::I32 };
-    let overloads = if is_overloaded { &[product_type][..] } else { &[] };
     let value = lanes::map(&mut site.builder(), ty, |b, lane| {
         let operands = [x, y].map(|operand| {
             let operand = lanes::get(b, operand, lane);
             to_i32(b, operand, signed)
         });
-        let product = b.intrinsic(name, overloads, product_type, &operands);
+        let product = b.call_intrinsic_as(multiply, product_type, &operands);
         b.resize(extension(signed), product, ty.scalar())
     });
     Some(Lowering { value, rule: "amdgpu-mul24" })

@@ -1,8 +1,8 @@
 //! Integer quotients from a float reciprocal. Each is exact for every reciprocal that is at most
 //! one float away from the correctly rounded one, whose relative error is at most 3 * 2^-24.
 
-use crate::float::FloatPredicate;
-use crate::ir::{Builder, IntPredicate, Op, Type, Value};
+use crate::float::{FloatPredicate, MathFn};
+use crate::ir::{Builder, IntPredicate, Intrinsic, Op, Type, Value};
 
 /// [`by_biased_product`] needs a numerator whose magnitude has at most this many bits.
 pub const BIASED_BITS: u32 = 21;
@@ -10,7 +10,7 @@ pub const BIASED_BITS: u32 = 21;
 pub const ROUNDED_BITS: u32 = 24;
 
 pub fn reciprocal(b: &mut Builder, value: Value) -> Value {
-    b.simple_intrinsic("amdgcn.rcp", &[value])
+    b.call_intrinsic(Intrinsic::AmdRcp, &[value])
 }
 
 fn to_float(b: &mut Builder, value: Value, signed: bool) -> Value {
@@ -24,7 +24,7 @@ fn to_integer(b: &mut Builder, value: Value, signed: bool) -> Value {
 /// `c - a * b`, rounded once.
 pub fn residual(b: &mut Builder, c: Value, first: Value, second: Value) -> Value {
     let negated = b.unary(Op::FNeg, first);
-    b.simple_intrinsic("fma", &[negated, second, c])
+    b.call_intrinsic(MathFn::Fma, &[negated, second, c])
 }
 
 /// `(x + 1/2) / y` is at least `1/2y` from any integer, and the product's relative error of 2^-22
@@ -33,7 +33,7 @@ pub fn by_biased_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> V
     let (x, y) = (to_float(b, x, signed), to_float(b, y, signed));
     let mut half = b.f64_constant(Type::FLOAT, 0.5);
     if signed {
-        half = b.simple_intrinsic("copysign", &[half, x]);
+        half = b.call_intrinsic(MathFn::Copysign, &[half, x]);
     }
     let (biased, inverse) = (b.binary(Op::FAdd, x, half), reciprocal(b, y));
     let product = b.binary(Op::FMul, biased, inverse);
@@ -44,20 +44,20 @@ pub fn by_biased_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> V
 /// integer is the quotient or one more, and the sign of the residual tells which.
 pub fn by_rounded_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
     let operands = [x, y].map(|operand| to_float(b, operand, signed));
-    let [x, y] = operands.map(|it| if signed { b.simple_intrinsic("fabs", &[it]) } else { it });
+    let [x, y] = operands.map(|it| if signed { b.call_intrinsic(MathFn::Fabs, &[it]) } else { it });
     let (zero, one) = (b.zero(Type::FLOAT), b.f64_constant(Type::FLOAT, 1.0));
     let estimate = reciprocal(b, y);
     let error = residual(b, one, y, estimate);
-    let inverse = b.simple_intrinsic("fma", &[error, estimate, estimate]);
+    let inverse = b.call_intrinsic(MathFn::Fma, &[error, estimate, estimate]);
     let product = b.binary(Op::FMul, x, inverse);
-    let nearest = b.simple_intrinsic("rint", &[product]);
+    let nearest = b.call_intrinsic(MathFn::Rint, &[product]);
     let left = residual(b, x, nearest, y);
     let is_too_large = b.fcmp(FloatPredicate::Olt, left, zero);
     let excess = b.select(is_too_large, one, zero);
     let mut quotient = b.binary(Op::FSub, nearest, excess);
     if signed {
         let sign = b.binary(Op::FMul, operands[0], operands[1]);
-        quotient = b.simple_intrinsic("copysign", &[quotient, sign]);
+        quotient = b.call_intrinsic(MathFn::Copysign, &[quotient, sign]);
     }
     to_integer(b, quotient, signed)
 }

@@ -3,8 +3,8 @@
 
 use super::quotient::residual;
 use super::{Lowering, Site, lanes};
-use crate::float::{Class, FastMath, Float, FloatPredicate, Format};
-use crate::ir::{Builder, Op, Type, Value};
+use crate::float::{Class, FastMath, Float, FloatPredicate, Format, MathFn};
+use crate::ir::{Builder, Intrinsic, Op, Type, Value};
 
 /// Makes every subnormal `float` normal, and has an exact root.
 const SCALE: f64 = 4_294_967_296.0;
@@ -19,14 +19,14 @@ pub fn lower_square_root(site: &mut Site) -> Option<Lowering> {
     let rescale = site.may_be_subnormal(x).then(|| SCALE.sqrt().recip());
     let value = lanes::map(&mut site.builder(), ty, |b, lane| {
         let x = lanes::get(b, x, lane);
-        hardware_root(b, "amdgcn.sqrt", x, rescale)
+        hardware_root(b, Intrinsic::AmdSqrt, x, rescale)
     });
     Some(Lowering { value, rule: "amdgpu-sqrt" })
 }
 
 /// With `rescale`, a subnormal operand is scaled up, and its result multiplied by that.
-fn hardware_root(b: &mut Builder, name: &str, x: Value, rescale: Option<f64>) -> Value {
-    let Some(rescale) = rescale else { return b.simple_intrinsic(name, &[x]) };
+fn hardware_root(b: &mut Builder, root: Intrinsic, x: Value, rescale: Option<f64>) -> Value {
+    let Some(rescale) = rescale else { return b.call_intrinsic(root, &[x]) };
     let smallest_normal = b.float_constant(Type::FLOAT, Float::smallest_normal(Format::Single));
     let is_small = b.fcmp(FloatPredicate::Olt, x, smallest_normal);
     let scale_if_small = |b: &mut Builder, value, factor| {
@@ -35,7 +35,7 @@ fn hardware_root(b: &mut Builder, name: &str, x: Value, rescale: Option<f64>) ->
         b.binary(Op::FMul, value, factor)
     };
     let scaled = scale_if_small(b, x, SCALE);
-    let root = b.simple_intrinsic(name, &[scaled]);
+    let root = b.call_intrinsic(root, &[scaled]);
     scale_if_small(b, root, rescale)
 }
 
@@ -80,17 +80,17 @@ impl InverseRoot {
     pub fn build(self, b: &mut Builder, lane: u32) -> Value {
         let x = lanes::get(b, self.x, lane);
         if b.ty(x) == Type::FLOAT {
-            return hardware_root(b, "amdgcn.rsq", x, self.needs_guard.then(|| SCALE.sqrt()));
+            return hardware_root(b, Intrinsic::AmdRsq, x, self.needs_guard.then(|| SCALE.sqrt()));
         }
         // The estimate y has 23 good bits. With e = 1 - x y^2, the root is y (1 + e/2 + 3e^2/8...).
         let [one, half, three_eighths] =
             [1.0, 0.5, 0.375].map(|it| b.f64_constant(Type::DOUBLE, it));
-        let estimate = b.simple_intrinsic("amdgcn.rsq", &[x]);
+        let estimate = b.call_intrinsic(Intrinsic::AmdRsq, &[x]);
         let root = b.binary(Op::FMul, x, estimate);
         let error = residual(b, one, root, estimate);
         let step = b.binary(Op::FMul, error, estimate);
-        let series = b.simple_intrinsic("fma", &[error, three_eighths, half]);
-        let refined = b.simple_intrinsic("fma", &[step, series, estimate]);
+        let series = b.call_intrinsic(MathFn::Fma, &[error, three_eighths, half]);
+        let refined = b.call_intrinsic(MathFn::Fma, &[step, series, estimate]);
         if !self.needs_guard {
             return refined;
         }

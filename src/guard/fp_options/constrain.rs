@@ -2,7 +2,9 @@
 
 use super::settings::FpOptions;
 use crate::float::{FloatPredicate, MathFn};
-use crate::ir::{Attributes, Builder, Detail, Function, Header, Instruction, Op, Type, Value};
+use crate::ir::{
+    Attributes, Builder, Detail, Function, Header, Instruction, Intrinsic, Op, Type, Value,
+};
 use crate::library::{Environment, Spelling};
 
 /// The constrained intrinsic that stands for an instruction.
@@ -50,7 +52,7 @@ fn form(function: &Function, environment: &Environment, at: Value) -> Option<For
         }
         Op::Call => {
             let call = environment.math_call(function, at)?;
-            let name = call.spelling.base_name(call.function);
+            let name = Intrinsic::Math(call.function).base_name();
             match call.function {
                 _ if call.spelling != Spelling::Intrinsic => None,
                 Fma | Fmuladd | Sqrt | Pow | Powi | Sin | Cos | Tan | Asin | Acos | Atan

@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 
 use self::scope::Place;
 pub use self::scope::{Scope, Source, Strictness};
-use crate::float::FastMath;
+use crate::float::{FastMath, MathFn};
 use crate::guard::assumptions;
 use crate::ir::syntax::unescape_lossy;
-use crate::ir::{Function, Global, GlobalId, Value};
+use crate::ir::{Function, Global, GlobalId, Intrinsic, Value};
 use crate::pipeline::{Context, Session};
 use crate::remark::{Location, RemarkKind, demangle};
 use crate::text::ReadError;
@@ -44,7 +44,7 @@ pub enum Role {
 fn role(function: &Function, at: Value) -> Role {
     match function.as_block(at) {
         Some(_) => Role::Header,
-        None if function.calls_intrinsic(at, "is.fpclass") => Role::ClassTest,
+        None if function.calls(at, Intrinsic::IsFpClass) => Role::ClassTest,
         None => Role::Arithmetic,
     }
 }
@@ -114,7 +114,7 @@ fn relaxations(function: &Function, context: &Context, at: Value) -> FastMath {
     if let Some(call) = function.call(at) {
         let values = call.argument_attributes.iter().chain([&call.result_attributes]);
         flags.extend(values.map(|&attributes| assumptions::of_value(attributes)));
-        flags.extend(function.calls_intrinsic(at, "fmuladd").then_some(FastMath::CONTRACT));
+        flags.extend(function.calls(at, MathFn::Fmuladd).then_some(FastMath::CONTRACT));
         let math =
             context.options.max_ulp.and_then(|_| context.environment.math_call(function, at));
         flags.extend(math.filter(|math| !math.function.is_exact()).map(|_| FastMath::AFN));
@@ -141,7 +141,7 @@ fn site(function: &Function, places: &[Place], flags: FastMath, role: Role) -> S
 fn restrict_instruction(function: &mut Function, at: Value, flags: FastMath) {
     function.set_fast_math(at, function.fast_math(at) - flags);
     assumptions::withdraw_from_call(function, at, |_| flags);
-    if flags.contains(FastMath::CONTRACT) && function.calls_intrinsic(at, "fmuladd") {
+    if flags.contains(FastMath::CONTRACT) && function.calls(at, MathFn::Fmuladd) {
         assumptions::unfuse(function, at);
     }
 }

@@ -110,7 +110,7 @@ impl<'m> Helpers<'m> {
                 parameter.name = name;
             }
             let kind = GlobalKind::Function { header, body: Some(module.keep(body())) };
-            Global { name, linkage: "internal", address_space: 0, kind }
+            Global::new(name, "internal", 0, kind)
         })
     }
 
@@ -129,7 +129,7 @@ impl<'m> Helpers<'m> {
             let ty = module.types.intern(words).expect("room for one more type");
             let initializer = Some(module.keep(text::table()));
             let kind = GlobalKind::Variable(Variable { ty, is_constant: true, initializer });
-            Global { name, linkage: "internal", address_space: 0, kind }
+            Global::new(name, "internal", 0, kind)
         });
         let worker = format!("binade.far_angle.{:x}", self.tag);
         let prototype = (Type::DOUBLE.vector(2), &[(Type::DOUBLE, "angle")][..]);

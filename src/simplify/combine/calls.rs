@@ -93,7 +93,7 @@ fn complex_magnitude(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let mut builder = Builder::before(rewriter.function, at);
     builder.defaults.fast_math = flags;
     if let Some(part) = only_part {
-        return Rewrite::new("expand-cabs", builder.simple_intrinsic("fabs", &[part]));
+        return Rewrite::new("expand-cabs", builder.call_intrinsic(MathFn::Fabs, &[part]));
     }
     builder.defaults.fast_math -= FastMath::NINF;
     let [x, y] = [0, 1].map(|index| {
@@ -107,7 +107,7 @@ fn complex_magnitude(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let sum = builder.binary(Op::FAdd, x, y);
     Some(Rewrite {
         rule: "expand-cabs",
-        value: builder.simple_intrinsic("sqrt", &[sum]),
+        value: builder.call_intrinsic(MathFn::Sqrt, &[sum]),
         flags: needed,
     })
 }

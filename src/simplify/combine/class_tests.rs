@@ -5,7 +5,7 @@ use strum::IntoEnumIterator;
 
 use crate::analysis::compare_classes;
 use crate::float::{Float, FloatPredicate};
-use crate::ir::{Builder, Function, Op, Type, Value};
+use crate::ir::{Builder, Function, Intrinsic, Op, Type, Value};
 use crate::rewrite::{Rewrite, Rewriter};
 
 pub fn merge(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
@@ -52,7 +52,7 @@ pub fn merge(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         }
         None => {
             let mask = builder.int_constant(Type::I32, (test.if_true - if_false).bits().into());
-            builder.intrinsic("is.fpclass", &[tested_type], ty, &[tested, mask])
+            builder.call_intrinsic(Intrinsic::IsFpClass, &[tested, mask])
         }
     };
     Rewrite::new("merge-class-tests", value)

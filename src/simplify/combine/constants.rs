@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::fold::{Folder, Head, Lane, map_lanes};
 use crate::float::{Class, FloatPredicate, MathFn, Round, Shape, Status};
-use crate::ir::{Builder, Constant, Integer, Op, Type, Value};
+use crate::ir::{Builder, Constant, Integer, Intrinsic, Op, Type, Value};
 use crate::library::{Constrained, Exceptions, MathCall, Operation, Spelling};
 use crate::rewrite::{Rewrite, Rewriter};
 
@@ -126,36 +126,38 @@ fn fold_constrained(
 /// The intrinsics that are no math functions.
 fn fold_intrinsic(rewriter: &mut Rewriter, at: Value, arguments: &[Value]) -> Option<Value> {
     let function = &mut *rewriter.function;
-    let (name, ty) = (function.callee_name(at)?.strip_prefix("llvm.")?, function.ty(at));
+    let intrinsic = function.intrinsic(at)?;
+    let ty = function.ty(at);
     let width = ty.int_width().filter(|&width| width <= 128)?;
     let integer = |bits: u128| Some(Lane::Int(Integer::new(width, bits)));
-    let base = ["is.fpclass", "fptosi.sat", "fptoui.sat", "smin", "smax", "umin", "umax", "abs"]
-        .into_iter()
-        .find(|base| name.starts_with(base) && function.calls_intrinsic(at, base))?;
-    map_lanes(function, arguments, ty, |lanes| match (base, lanes) {
+    use Intrinsic::*;
+    if !matches!(intrinsic, IsFpClass | FpToSiSat | FpToUiSat | SMin | SMax | UMin | UMax | Abs) {
+        return None;
+    }
+    map_lanes(function, arguments, ty, |lanes| match (intrinsic, lanes) {
         (_, [Lane::Poison, ..] | [_, Lane::Poison]) => Some(Lane::Poison),
-        ("is.fpclass", &[Lane::Float(x), Lane::Int(mask)]) => {
+        (IsFpClass, &[Lane::Float(x), Lane::Int(mask)]) => {
             integer(x.is(Class::from_bits_truncate(mask.unsigned() as u16)).into())
         }
-        (_, &[Lane::Float(x)]) if x.is_nan() || base == "fptoui.sat" && x.is_negative() => {
+        (_, &[Lane::Float(x)]) if x.is_nan() || intrinsic == FpToUiSat && x.is_negative() => {
             integer(0)
         }
-        ("fptoui.sat", &[Lane::Float(x)]) => {
+        (FpToUiSat, &[Lane::Float(x)]) => {
             integer(x.to_unsigned(width, Round::TowardZero).unwrap_or(u128::MAX))
         }
-        ("fptosi.sat", &[Lane::Float(x)]) => {
+        (FpToSiSat, &[Lane::Float(x)]) => {
             let limit = if x.is_negative() { i128::MIN } else { i128::MAX } >> (128 - width);
             integer(x.to_signed(width, Round::TowardZero).unwrap_or(limit).cast_unsigned())
         }
-        ("abs", &[Lane::Int(x), _]) => integer(x.signed().unsigned_abs()),
-        ("smin", &[Lane::Int(x), Lane::Int(y)]) => {
+        (Abs, &[Lane::Int(x), _]) => integer(x.signed().unsigned_abs()),
+        (SMin, &[Lane::Int(x), Lane::Int(y)]) => {
             integer(x.signed().min(y.signed()).cast_unsigned())
         }
-        ("smax", &[Lane::Int(x), Lane::Int(y)]) => {
+        (SMax, &[Lane::Int(x), Lane::Int(y)]) => {
             integer(x.signed().max(y.signed()).cast_unsigned())
         }
-        ("umin", &[Lane::Int(x), Lane::Int(y)]) => integer(x.unsigned().min(y.unsigned())),
-        ("umax", &[Lane::Int(x), Lane::Int(y)]) => integer(x.unsigned().max(y.unsigned())),
+        (UMin, &[Lane::Int(x), Lane::Int(y)]) => integer(x.unsigned().min(y.unsigned())),
+        (UMax, &[Lane::Int(x), Lane::Int(y)]) => integer(x.unsigned().max(y.unsigned())),
         _ => None,
     })
 }

@@ -133,7 +133,7 @@ fn chain(rewriter: &mut Rewriter, at: Value, power: &Power, exponent: f64) -> Op
         && base.flushed(environment.denormals(ty.format()?).input).may_be(Class::NEG_ZERO)
         && !flags.contains(FastMath::NSZ)
     {
-        result = builder.simple_intrinsic("fabs", &[result]);
+        result = builder.call_intrinsic(MathFn::Fabs, &[result]);
     }
     Some(result)
 }
@@ -174,7 +174,7 @@ fn by_logarithm(rewriter: &mut Rewriter, at: Value, power: &Power) -> Option<Rew
     }
     let mut builder = Builder::before(rewriter.function, at);
     builder.defaults.fast_math = flags & FastMath::PERMISSIONS;
-    let magnitude = builder.simple_intrinsic("fabs", &[power.base]);
+    let magnitude = builder.call_intrinsic(MathFn::Fabs, &[power.base]);
     let (logarithm, y) = (
         environment.emit(&mut builder, MathFn::Log2, &[magnitude], style)?,
         builder.cast(Op::SIToFP, n, ty),
@@ -192,7 +192,7 @@ fn by_logarithm(rewriter: &mut Rewriter, at: Value, power: &Power) -> Option<Rew
     if base.may_be(Class::NEGATIVE) && exponent.trailing_zeros() == 0 {
         let is_odd = builder.cast(Op::Trunc, n, ty.with_scalar(Type::BOOL));
         let sign = builder.select(is_odd, power.base, one);
-        value = builder.simple_intrinsic("copysign", &[value, sign]);
+        value = builder.call_intrinsic(MathFn::Copysign, &[value, sign]);
     }
     Some(Rewrite { rule: "whole-power-by-logarithm", value, flags: needed })
 }

@@ -91,7 +91,7 @@ fn merge(
     builder.defaults.accuracy = builder.common_accuracy(calls.clone());
     let (sine, cosine) = match pointer {
         None => {
-            let both = builder.intrinsic("sincos", &[ty], pair, &[x]);
+            let both = builder.call_intrinsic_as(MathFn::Sincos, pair, &[x]);
             (builder.extract_value(both, 0), builder.extract_value(both, 1))
         }
         Some(pointer) => {

@@ -95,7 +95,7 @@ pub fn can_inline_at<'m>(caller: &Function<'m>, call: Value, callee: &Function<'
     let may_unwind = |inner: Value| {
         callee.op(inner) == Op::Call
             && !callee.call_has(inner, "nounwind")
-            && !callee.callee_name(inner).is_some_and(|name| name.starts_with("llvm."))
+            && callee.intrinsic(inner).is_none()
     };
     let fits_control = match caller.op(call) {
         Op::Call => data.tail != Tail::MustTail,

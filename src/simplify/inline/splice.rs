@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::locations::Locations;
 use crate::ir::{
-    Block, Builder, Constant, Detail, Function, Instruction, Op, Place, Tail, Type, Value,
+    Block, Builder, Constant, Detail, Function, Instruction, Intrinsic, Op, Place, Tail, Type,
+    Value,
 };
 
 /// Inlines `call`, for which [`can_inline_at`](super::can_inline_at) holds. `callee` is a function
@@ -121,9 +122,10 @@ impl Splice<'_, '_, '_> {
             (Op::Debug, _) if !self.locations.keeps_records() => true,
             (Op::Debug, Detail::Template(pieces)) => pieces[0].starts_with("#dbg_assign"),
             (Op::Ret, _) => true,
-            _ => ["dbg.assign", "experimental.noalias.scope.decl"]
-                .iter()
-                .any(|name| callee.calls_intrinsic(entry, name)),
+            _ => matches!(
+                callee.intrinsic(entry),
+                Some(Intrinsic::DbgAssign | Intrinsic::NoAliasScope)
+            ),
         }
     }
 

@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::split::{Region, Split, marked_slot};
 use crate::ir::{
-    Attachments, Attribute, Attributes, Block, Builder, Function, Instruction, Op, Place, Type,
-    Value,
+    Attachments, Attribute, Attributes, Block, Builder, Function, Instruction, Intrinsic, Op,
+    Place, Type, Value,
 };
 use crate::simplify::clone::clone_function;
 
@@ -33,7 +33,7 @@ pub fn region<'m>(original: &Function<'m>, region: &Region, name: &'m str) -> Fu
     let starts_earlier = |&slot: &Value| {
         original
             .users(slot)
-            .any(|user| !is_inside(user) && original.calls_intrinsic(user, "lifetime.start"))
+            .any(|user| !is_inside(user) && original.calls(user, Intrinsic::LifetimeStart))
     };
     let marked: FxHashSet<_> =
         region.slots.iter().copied().filter(|slot| !starts_earlier(slot)).collect();

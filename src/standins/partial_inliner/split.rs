@@ -133,7 +133,7 @@ impl Region {
 
 /// The object whose lifetime this instruction starts or ends, if it is such a marker.
 pub fn marked_slot(function: &Function, instruction: Value) -> Option<Value> {
-    let is_marker = function.callee_name(instruction)?.starts_with("llvm.lifetime.");
+    let is_marker = function.intrinsic(instruction)?.is_lifetime_marker();
     let &pointer = function.call_arguments(instruction).last().filter(|_| is_marker)?;
     Some(Address::of(function, pointer).origin.base)
 }

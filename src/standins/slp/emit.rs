@@ -137,15 +137,15 @@ fn compute(
     builder.defaults.fast_math = common_flags(builder, lanes);
     match operation.callee {
         Some(Callee::Math(math)) if math.spelling == Spelling::Intrinsic => {
-            builder.simple_intrinsic(math.spelling.base_name(math.function), inputs)
+            builder.call_intrinsic(math.function, inputs)
         }
         Some(Callee::Math(math)) => {
             let style = Style::like(builder, model, math);
             environment.emit(builder, math.function, inputs, style).expect("a spelling was found")
         }
-        Some(Callee::Intrinsic(name, count)) => {
-            let arguments = [inputs, &builder.call_arguments(model)[count..]].concat();
-            builder.simple_intrinsic(name, &arguments)
+        Some(Callee::Intrinsic(intrinsic)) => {
+            let arguments = [inputs, &builder.call_arguments(model)[inputs.len()..]].concat();
+            builder.call_intrinsic_as(intrinsic, ty, &arguments)
         }
         None => {
             let flags = lanes.iter().fold(Flags::all(), |flags, &lane| flags & builder.flags(lane));

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Seed, Vectorizer};
 use crate::analysis::{Access, Origin, Step};
 use crate::float::{FastMath, MathFn};
-use crate::ir::{Block, Builder, Combiner, Function, Op, Value};
+use crate::ir::{Block, Builder, Combiner, Function, Intrinsic, Op, Value};
 use crate::remark::{Effect, RemarkKind};
 use crate::target::Cost;
 
@@ -125,7 +125,9 @@ impl Vectorizer<'_, '_, '_> {
             if let Some(remark) = context.remark(builder, root, RemarkKind::Applied, seed.rule) {
                 remark.message = format!("{} scalars are reduced as one vector", lanes.len());
                 if chain.combiner.rounds() {
-                    (remark.flags, remark.effect) = (vec!["reassoc"], Effect::Rounding);
+                    remark.flags = vec!["reassoc"];
+                } else {
+                    remark.effect = Effect::Exact;
                 }
             }
             builder.defaults.fast_math = chain.flags;
@@ -141,11 +143,11 @@ impl Vectorizer<'_, '_, '_> {
 }
 
 fn call_reduction(builder: &mut Builder, combiner: Combiner, vector: Value) -> Value {
-    let (ty, name) = (builder.ty(vector), format!("vector.reduce.{}", <&str>::from(combiner)));
+    let ty = builder.ty(vector);
     let identity = if combiner == Combiner::FAdd { -0.0 } else { 1.0 };
     let start = combiner.rounds().then(|| builder.f64_constant(ty.scalar(), identity));
     let arguments: Vec<_> = start.into_iter().chain([vector]).collect();
-    builder.intrinsic(&name, &[ty], ty.scalar(), &arguments)
+    builder.call_intrinsic(Intrinsic::Reduce(combiner), &arguments)
 }
 
 /// The least place in memory or in a vector that `value` is computed from, to sort leaves by.

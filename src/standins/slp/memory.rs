@@ -1,7 +1,7 @@
 //! Whether loads or stores can be joined into one, at the place of the last.
 
 use crate::analysis::Access;
-use crate::ir::{Function, Op, Value};
+use crate::ir::{Function, Intrinsic, Op, Value};
 use crate::library::{Environment, is_removable};
 
 /// How many instructions an access may be moved past.
@@ -57,7 +57,7 @@ pub fn can_sink(
                 let other = Access::of(function, passed)?;
                 moving.iter().any(|(_, access)| access.may_overlap(function, &other))
             }
-            Op::Call if function.calls_intrinsic(passed, "assume") => false,
+            Op::Call if function.calls(passed, Intrinsic::Assume) => false,
             Op::Call => {
                 !is_removable(function, environment, passed)
                     || are_stores && may_read(function, environment, passed)
@@ -76,7 +76,7 @@ fn may_read(function: &Function, environment: &Environment, call: Value) -> bool
     let takes_pointer = || {
         function.call_arguments(call).iter().any(|&it| function.ty(it).address_space().is_some())
     };
-    let is_intrinsic = function.callee_name(call).is_some_and(|name| name.starts_with("llvm."));
+    let is_intrinsic = function.intrinsic(call).is_some();
     !function.call_memory(call).is_empty()
         && environment.math_call(function, call).is_none()
         && (!is_intrinsic || takes_pointer())

@@ -3,16 +3,8 @@
 use super::is_lane_type;
 use crate::analysis::Access;
 use crate::float::{FastMath, Shape};
-use crate::ir::{Detail, Function, Op, Type, Value};
+use crate::ir::{Detail, Function, Intrinsic, Op, Type, Value};
 use crate::library::{Environment, MathCall, Spelling, Style};
-
-/// Integer intrinsics that work lane by lane, and how many of their arguments become vectors.
-#[rustfmt::skip]
-const INTEGER_INTRINSICS: [(&str, usize); 16] = [
-    ("abs", 1), ("ctlz", 1), ("cttz", 1), ("ctpop", 1), ("bswap", 1), ("bitreverse", 1),
-    ("smin", 2), ("smax", 2), ("umin", 2), ("umax", 2),
-    ("sadd.sat", 2), ("uadd.sat", 2), ("ssub.sat", 2), ("usub.sat", 2), ("fshl", 3), ("fshr", 3),
-];
 
 /// How far operands are followed to decide which are alike.
 const LOOK_AHEAD: u32 = 2;
@@ -28,7 +20,8 @@ pub struct Operation {
 #[derive(Clone, Copy)]
 pub enum Callee {
     Math(MathCall),
-    Intrinsic(&'static str, usize),
+    /// One on integers.
+    Intrinsic(Intrinsic),
 }
 
 impl Operation {
@@ -55,7 +48,9 @@ impl Operation {
         match self.callee {
             None => function.operands(lane),
             Some(Callee::Math(_)) => function.call_arguments(lane),
-            Some(Callee::Intrinsic(_, count)) => &function.call_arguments(lane)[..count],
+            Some(Callee::Intrinsic(it)) => {
+                &function.call_arguments(lane)[..it.lanewise_arguments()]
+            }
         }
     }
 
@@ -78,8 +73,8 @@ impl Operation {
             (Some(Callee::Math(math)), ..) => {
                 (environment.math_call(function, lane) == Some(math)).then_some(false)
             }
-            (Some(Callee::Intrinsic(_, count)), ..) => {
-                let fixed = |call| &function.call_arguments(call)[count..];
+            (Some(Callee::Intrinsic(intrinsic)), ..) => {
+                let fixed = |call| &function.call_arguments(call)[intrinsic.lanewise_arguments()..];
                 (is_same_call() && fixed(lane) == fixed(self.model)).then_some(false)
             }
             (_, wanted, found) if wanted == found => Some(false),
@@ -119,7 +114,7 @@ impl Operation {
     pub fn commutes(&self, function: &Function) -> bool {
         match (self.callee, function.detail(self.model)) {
             (Some(Callee::Math(math)), _) => math.function.commutes(),
-            (Some(Callee::Intrinsic(name, _)), _) => name.ends_with("min") || name.ends_with("max"),
+            (Some(Callee::Intrinsic(intrinsic)), _) => intrinsic.commutes(),
             (_, Detail::IntPredicate(test)) => test.swapped() == *test,
             (_, Detail::FloatPredicate(test)) => test.swapped() == *test,
             _ => function.op(self.model).commutes(),
@@ -136,10 +131,9 @@ impl Callee {
     ) -> Option<Callee> {
         let (ty, arguments) = (function.ty(call), function.call_arguments(call));
         let Some(math) = environment.math_call(function, call) else {
-            let mut known = INTEGER_INTRINSICS.into_iter();
-            let (name, count) = known.find(|(name, _)| function.calls_intrinsic(call, name))?;
+            let intrinsic = function.intrinsic(call).filter(|it| it.lanewise_arguments() > 0)?;
             environment.replaceable_callee(function, call)?;
-            return (count <= arguments.len()).then_some(Callee::Intrinsic(name, count));
+            return (!function.involves_floats(call)).then_some(Callee::Intrinsic(intrinsic));
         };
         let is_plain =
             matches!(math.function.shape(), Shape::Unary | Shape::Binary | Shape::Ternary);

@@ -7,7 +7,6 @@ use super::tree::{Kind, Mask, Node, Tree};
 use super::{Seed, Setting};
 use crate::float::FastMath;
 use crate::ir::{Function, Op, Type, Value};
-use crate::library::Spelling;
 use crate::target::{Cost, CostModel};
 
 /// A scalar with more users stays, so that they need not be looked at.
@@ -146,8 +145,7 @@ fn price(
 ) -> Cost {
     match operation.callee {
         Some(Callee::Math(math)) => {
-            let name = Spelling::Intrinsic.base_name(math.function);
-            model.intrinsic(name, shape(function.ty(operation.model)), flags)
+            model.intrinsic(math.function.into(), shape(function.ty(operation.model)), flags)
         }
         _ => model.operation(function, operation.model, shape, flags),
     }

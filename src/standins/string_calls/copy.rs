@@ -1,26 +1,24 @@
 //! Copies and fills. Each becomes an intrinsic of known size or, for a small constant, a store.
 
 use super::Site;
-use crate::ir::{Type, Value};
-
-/// `memcpy`, `memmove` or `memset`, if `name` is that intrinsic in its plain form.
-pub fn intrinsic_base(name: &str) -> Option<&str> {
-    let (base, overloads) = name.strip_prefix("llvm.")?.split_once('.')?;
-    let is_plain = overloads.starts_with('p') && !overloads.starts_with("pattern");
-    (is_plain && matches!(base, "memcpy" | "memmove" | "memset")).then_some(base)
-}
+use crate::ir::{Intrinsic, Type, Value};
 
 /// Does what the intrinsic `base` would without calling it, if that is cheap. A copy of unknown
 /// bytes stays one, because an integer cannot hold a pointer's provenance or a partly poison value.
-fn inline(site: &mut Site, base: &str, [to, from, size]: [Value; 3], align: u64) -> Option<()> {
+fn inline(
+    site: &mut Site,
+    base: Intrinsic,
+    [to, from, size]: [Value; 3],
+    align: u64,
+) -> Option<()> {
     let size = site.number(size);
     if size == Some(0) || to == from {
         return Some(());
     }
     let size = size.filter(|size| [1, 2, 4, 8].contains(size))?;
     let value = match base {
-        "memset" if size == 1 => from,
-        "memset" => {
+        Intrinsic::Memset if size == 1 => from,
+        Intrinsic::Memset => {
             let repeated = u64::from_ne_bytes([site.number(from)? as u8; 8]);
             site.int_constant(Type::int(8 * size as u32), repeated.into())
         }
@@ -30,13 +28,13 @@ fn inline(site: &mut Site, base: &str, [to, from, size]: [Value; 3], align: u64)
     Some(())
 }
 
-fn transfer(site: &mut Site, base: &str, to: Value, from: Value, size: Value) -> Option<()> {
-    inline(site, base, [to, from, size], 1).or_else(|| site.call_intrinsic(base, to, from, size))
+fn transfer(site: &mut Site, base: Intrinsic, to: Value, from: Value, size: Value) -> Option<()> {
+    inline(site, base, [to, from, size], 1).or_else(|| site.move_bytes(base, to, from, size))
 }
 
 pub fn copy_bytes(site: &mut Site, to: Value, from: Value, size: u64) -> Option<()> {
     let size = site.size(size);
-    transfer(site, "memcpy", to, from, size)
+    transfer(site, Intrinsic::Memcpy, to, from, size)
 }
 
 /// Copies as much of a string of `length` as fits in `room` bytes with a terminator.
@@ -56,13 +54,14 @@ pub fn copy_truncated(
     Some(())
 }
 
-pub fn intrinsic(site: &mut Site, name: &str) -> Option<Value> {
-    let (base, &[to, from, size, is_volatile]) = (intrinsic_base(name)?, &site.arguments[..])
-    else {
-        return None;
+pub fn intrinsic(site: &mut Site, _: &str) -> Option<Value> {
+    let base = site.intrinsic(site.call)?;
+    let &[to, from, size, is_volatile] = &site.arguments[..] else { return None };
+    let fits = if base == Intrinsic::Memset {
+        site.ty(from) == Type::I8
+    } else {
+        site.ty(from).is_pointer()
     };
-    let fits =
-        if base == "memset" { site.ty(from) == Type::I8 } else { site.ty(from).is_pointer() };
     if !fits || !site.ty(to).is_pointer() || !site.is_unused() || site.number(is_volatile)? != 0 {
         return None;
     }
@@ -70,8 +69,8 @@ pub fn intrinsic(site: &mut Site, name: &str) -> Option<Value> {
     let align = align.and_then(|align| align.parse().ok()).unwrap_or(1);
     inline(site, base, [to, from, size], align).or_else(|| {
         // A constant cannot overlap what is written.
-        site.contents(from).filter(|_| base == "memmove")?;
-        site.call_intrinsic("memcpy", to, from, size)
+        site.contents(from).filter(|_| base == Intrinsic::Memmove)?;
+        site.move_bytes(Intrinsic::Memcpy, to, from, size)
     })?;
     Some(site.done())
 }
@@ -83,21 +82,24 @@ fn returned(site: &mut Site, pointer: Value) -> Option<Value> {
 
 /// `memcpy`, `memmove`, `memset` and their other spellings.
 pub fn memory(site: &mut Site, name: &str) -> Option<Value> {
-    let (base, to, mut from, size) = match (name, &site.arguments[..]) {
-        ("bzero", &[to, size]) => ("memset", to, site.zero(Type::I8), size),
-        ("bcopy", &[from, to, size]) => ("memmove", to, from, size),
-        ("mempcpy", &[to, from, size]) => ("memcpy", to, from, size),
-        (_, &[to, from, size]) => (name, to, from, size),
+    let base = match name.trim_start_matches('_').trim_end_matches("_chk") {
+        "memset" | "bzero" => Intrinsic::Memset,
+        "memmove" | "bcopy" => Intrinsic::Memmove,
+        _ => Intrinsic::Memcpy,
+    };
+    let (to, mut from, size) = match (name, &site.arguments[..]) {
+        ("bzero", &[to, size]) => (to, site.zero(Type::I8), size),
+        ("bcopy", &[from, to, size]) | (_, &[to, from, size]) => (to, from, size),
         (_, &[to, from, size, room]) => {
             let is_unlimited = site.as_int(room).is_some_and(|room| room.signed() == -1);
             if !is_unlimited && size != room && site.number(size)? > site.number(room)? {
                 return None;
             }
-            (name.strip_prefix("__")?.strip_suffix("_chk")?, to, from, size)
+            (to, from, size)
         }
         _ => return None,
     };
-    if base == "memset" {
+    if base == Intrinsic::Memset {
         from = site.low_byte(from);
     }
     transfer(site, base, to, from, size)?;
@@ -136,7 +138,7 @@ pub fn padded_string(site: &mut Site, name: &str) -> Option<Value> {
     let copied = match (bound, site.string(from)) {
         (Some(0), _) => 0,
         (_, Some(text)) if text.is_empty() => {
-            transfer(site, "memset", to, zero, limit)?;
+            transfer(site, Intrinsic::Memset, to, zero, limit)?;
             0
         }
         (Some(bound), Some(mut text)) => {

@@ -9,7 +9,7 @@ mod search;
 mod site;
 
 use self::site::Site;
-use crate::ir::{Function, Value};
+use crate::ir::{Function, Intrinsic, Value};
 use crate::pipeline::Context;
 
 /// Gives what takes the place of the call's result. If nothing does, what it made is erased.
@@ -19,8 +19,8 @@ type Fold = fn(&mut Site, &str) -> Option<Value>;
 pub fn simplify(function: &mut Function, context: &mut Context, call: Value) -> bool {
     let environment = context.environment;
     let Some(name) = function.callee_name(call) else { return false };
-    let Some((rule, fold)) = fold_for(name) else { return false };
-    let is_standard = if name.starts_with("llvm.") {
+    let Some((rule, fold)) = fold_for(name, function.intrinsic(call)) else { return false };
+    let is_standard = if function.intrinsic(call).is_some() {
         environment.replaceable_callee(function, call).is_some()
     } else {
         environment.is_standard_c_call(function, call)
@@ -43,7 +43,7 @@ pub fn simplify(function: &mut Function, context: &mut Context, call: Value) -> 
     true
 }
 
-fn fold_for(name: &str) -> Option<(&'static str, Fold)> {
+fn fold_for(name: &str, intrinsic: Option<Intrinsic>) -> Option<(&'static str, Fold)> {
     Some(match name {
         "strlen" | "strnlen" => ("string-length", search::length),
         "memchr" | "memrchr" | "strchr" | "strrchr" => ("string-search", search::character),
@@ -62,7 +62,13 @@ fn fold_for(name: &str) -> Option<(&'static str, Fold)> {
         "atoi" | "atol" | "atoll" | "strtol" | "strtoll" | "strtoul" | "strtoull" => {
             ("parse-integer", numbers::parse)
         }
-        _ if copy::intrinsic_base(name).is_some() => ("memory-copy", copy::intrinsic),
+        _ if matches!(
+            intrinsic,
+            Some(Intrinsic::Memcpy | Intrinsic::Memmove | Intrinsic::Memset)
+        ) =>
+        {
+            ("memory-copy", copy::intrinsic)
+        }
         _ => return None,
     })
 }

@@ -3,7 +3,7 @@
 use super::Site;
 use crate::analysis::Address;
 use crate::ir::IntPredicate::{Ne, Ult};
-use crate::ir::{Constant, Op, Type, Value};
+use crate::ir::{Constant, Intrinsic, Op, Type, Value};
 
 pub fn arithmetic(site: &mut Site, name: &str) -> Option<Value> {
     let (value, result) = (site.arguments[0], site.result);
@@ -20,9 +20,9 @@ pub fn arithmetic(site: &mut Site, name: &str) -> Option<Value> {
             _ => number.signed().abs(),
         }));
     }
-    let flagged = |site: &mut Site, base, value, is_poison_at_edge: bool| {
+    let flagged = |site: &mut Site, intrinsic: Intrinsic, value, is_poison_at_edge: bool| {
         let flag = site.int_constant(Type::BOOL, is_poison_at_edge.into());
-        site.intrinsic(base, &[ty], ty, &[value, flag])
+        site.call_intrinsic(intrinsic, &[value, flag])
     };
     let answer = match name {
         "isdigit" => {
@@ -33,17 +33,17 @@ pub fn arithmetic(site: &mut Site, name: &str) -> Option<Value> {
         "toascii" => site.binary_with(Op::And, value, 0x7f),
         _ if name.starts_with("ffs") => {
             let value = site.unary(Op::Freeze, value);
-            let zeros = flagged(site, "cttz", value, true);
+            let zeros = flagged(site, Intrinsic::Cttz, value, true);
             let (position, none) = (site.binary_with(Op::Add, zeros, 1), site.zero(ty));
             let has_bit = site.compare_with(Ne, value, 0);
             site.select(has_bit, position, none)
         }
         _ if name.starts_with("fls") => {
-            let zeros = flagged(site, "ctlz", value, false);
+            let zeros = flagged(site, Intrinsic::Ctlz, value, false);
             let width = site.int_constant(ty, ty.int_width()?.into());
             site.binary(Op::Sub, width, zeros)
         }
-        _ => flagged(site, "abs", value, true),
+        _ => flagged(site, Intrinsic::Abs, value, true),
     };
     Some(site.widen(answer, result))
 }

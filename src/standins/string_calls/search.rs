@@ -4,7 +4,7 @@ use super::Site;
 use super::contents::Contents;
 use crate::analysis::{Address, Term};
 use crate::ir::IntPredicate::{Eq, Ne, Ugt, Ult};
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Intrinsic, Op, Type, Value};
 
 /// The most comparisons that stand in for a search.
 const MAX_TESTS: usize = 2;
@@ -23,7 +23,9 @@ pub fn length(site: &mut Site, _: &str) -> Option<Value> {
     if let Some(length) = known_length(site, string).or_else(|| unterminated(site)) {
         return Some(match (limit, bound.zip(site.number(length))) {
             (_, Some((bound, length))) => site.size(bound.min(length)),
-            (Some(limit), _) if length != zero => site.simple_intrinsic("umin", &[length, limit]),
+            (Some(limit), _) if length != zero => {
+                site.call_intrinsic(Intrinsic::UMin, &[length, limit])
+            }
             _ => length,
         });
     }

@@ -6,7 +6,8 @@ use std::ops::{Deref, DerefMut};
 use super::contents::Contents;
 use crate::ir::syntax::quote;
 use crate::ir::{
-    Builder, Compound, Flags, Function, Global, GlobalKind, IntPredicate, Op, Type, Value, Variable,
+    Builder, Compound, Flags, Function, Global, GlobalKind, IntPredicate, Intrinsic, Op, Type,
+    Value, Variable,
 };
 use crate::library::Environment;
 
@@ -182,22 +183,18 @@ impl Site<'_, '_> {
     }
 
     /// `llvm.memcpy`, `llvm.memmove` or `llvm.memset`, which may become a call of its namesake.
-    pub fn call_intrinsic(
+    pub fn move_bytes(
         &mut self,
-        base: &str,
+        how: Intrinsic,
         to: Value,
         from: Value,
         size: Value,
     ) -> Option<()> {
-        if !self.environment.may_introduce_c_call(self, base) {
+        if !self.environment.may_introduce_c_call(self, how.base_name()) {
             return None;
         }
-        let mut overloads = vec![self.ty(to), self.ty(from), self.ty(size)];
-        if base == "memset" {
-            overloads.remove(1);
-        }
         let is_volatile = self.zero(Type::BOOL);
-        self.intrinsic(base, &overloads, Type::VOID, &[to, from, size, is_volatile]);
+        self.call_intrinsic(how, &[to, from, size, is_volatile]);
         Some(())
     }
 
@@ -213,11 +210,8 @@ impl Site<'_, '_> {
             is_constant: true,
             initializer: Some(module.keep(format!("c{}", quote(&bytes)))),
         };
-        let id = self.require_global(&format!(".str.{:016x}", hasher.finish()), |name| Global {
-            name,
-            linkage: "private",
-            address_space: module.layout.global_space,
-            kind: GlobalKind::Variable(variable),
+        let id = self.require_global(&format!(".str.{:016x}", hasher.finish()), |name| {
+            Global::new(name, "private", module.layout.global_space, GlobalKind::Variable(variable))
         });
         let pointer = self.address_of(id);
         (self.contents(pointer)?.bytes == bytes).then_some(pointer)

@@ -6,7 +6,7 @@ use self::tables::{GENERIC, NO, Row, Work};
 use super::amdgpu::Gpu;
 use super::{Arch, Processor};
 use crate::float::{FastMath, MathFn};
-use crate::ir::{Combiner, Function, Op, Type, Value};
+use crate::ir::{Combiner, Function, Intrinsic, Op, Type, Value};
 
 /// In the time of one simple integer instruction.
 pub type Cost = i64;
@@ -109,13 +109,10 @@ impl<'m> CostModel<'m> {
             }
             Op::Shl | Op::LShr | Op::AShr if constant().is_some() => self.work(Work::Add, ty),
             _ if op.is_cast() => self.cast(op, source(), ty),
-            _ if op.is_call() => {
-                let name = function.callee_name(instruction).unwrap_or_default();
-                match name.strip_prefix("llvm.") {
-                    Some(intrinsic) => self.intrinsic(intrinsic, ty, flags),
-                    None => CALL + function.call_arguments(instruction).len() as Cost,
-                }
-            }
+            _ if op.is_call() => match function.intrinsic(instruction) {
+                Some(intrinsic) => self.intrinsic(intrinsic, ty, flags),
+                None => CALL + function.call_arguments(instruction).len() as Cost,
+            },
             _ => self.arithmetic(op, ty, flags),
         }
     }
@@ -139,34 +136,30 @@ impl<'m> CostModel<'m> {
         self.work(work, ty)
     }
 
-    /// `name` is without `llvm.`, and may have suffixes.
-    pub fn intrinsic(&self, name: &str, ty: Type, flags: FastMath) -> Cost {
-        let mut words = name.split('.');
+    pub fn intrinsic(&self, intrinsic: Intrinsic, ty: Type, flags: FastMath) -> Cost {
+        use Intrinsic::*;
+        use MathFn::*;
         let is_fused = || ty.format().is_some_and(|format| self.processor.has_fma(format));
-        let work = match (words.next().unwrap_or_default(), words.next()) {
-            ("assume" | "lifetime" | "expect" | "invariant" | "objectsize" | "sideeffect", _)
-            | ("experimental", Some("noalias")) => return 0,
-            ("memcpy" | "memmove" | "memset", _) => return CALL / 2,
-            ("fma" | "fmuladd", _) if is_fused() || self.is_gpu() => Work::FloatAdd,
-            ("fmuladd", _) => return 2 * self.work(Work::FloatAdd, ty),
-            ("fshl" | "fshr", _) => {
-                return 2 * self.work(Work::Shift, ty) + self.work(Work::Add, ty);
-            }
-            ("canonicalize", _) => Work::FloatAdd,
-            ("fabs", _) => Work::Sign,
-            ("copysign", _) => Work::CopySign,
-            ("sqrt", _) => Work::Sqrt,
-            ("floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "roundeven", _) => {
-                Work::Round
-            }
-            ("minnum" | "maxnum", _) if flags.contains(FastMath::NNAN) => Work::FloatCompare,
-            ("minnum" | "maxnum" | "minimumnum" | "maximumnum", _) => Work::MinNum,
-            ("minimum" | "maximum", _) => Work::Minimum,
-            ("smin" | "smax" | "umin" | "umax" | "abs", _) => Work::MinMax,
-            ("sadd" | "uadd" | "ssub" | "usub", Some("sat")) => Work::Saturate,
-            ("ctpop" | "ctlz" | "cttz" | "bitreverse", _) => Work::CountBits,
-            ("bswap", _) => Work::Permute,
-            (base, _) if base.parse::<MathFn>().is_ok() => Work::Transcendental,
+        let work = match intrinsic {
+            _ if intrinsic.is_marker() => return 0,
+            Expect | ExpectWithProbability | ObjectSize => return 0,
+            Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => return CALL / 2,
+            Math(Fma | Fmuladd) if is_fused() || self.is_gpu() => Work::FloatAdd,
+            Math(Fmuladd) => return 2 * self.work(Work::FloatAdd, ty),
+            Fshl | Fshr => return 2 * self.work(Work::Shift, ty) + self.work(Work::Add, ty),
+            Math(Canonicalize) => Work::FloatAdd,
+            Math(Fabs) => Work::Sign,
+            Math(Copysign) => Work::CopySign,
+            Math(Sqrt) => Work::Sqrt,
+            Math(Floor | Ceil | Trunc | Rint | Nearbyint | Round | Roundeven) => Work::Round,
+            Math(Fmin | Fmax) if flags.contains(FastMath::NNAN) => Work::FloatCompare,
+            Math(Fmin | Fmax | Minimumnum | Maximumnum) => Work::MinNum,
+            Math(Minimum | Maximum) => Work::Minimum,
+            Math(_) => Work::Transcendental,
+            SMin | SMax | UMin | UMax | Abs => Work::MinMax,
+            SAddSat | UAddSat | SSubSat | USubSat => Work::Saturate,
+            Ctpop | Ctlz | Cttz | BitReverse => Work::CountBits,
+            Bswap => Work::Permute,
             _ => return self.registers(ty),
         };
         self.work(work, ty)
@@ -225,7 +218,7 @@ impl<'m> CostModel<'m> {
     pub fn reduction(&self, combiner: Combiner, ty: Type, flags: FastMath) -> Cost {
         let step = |ty| match combiner.operation() {
             Ok(op) => self.arithmetic(op, ty, flags),
-            Err(name) => self.intrinsic(name, ty, flags),
+            Err(intrinsic) => self.intrinsic(intrinsic, ty, flags),
         };
         if combiner.rounds() && !flags.contains(FastMath::REASSOC) {
             return Cost::from(ty.lanes()) * (step(ty.scalar()) + self.lane(ty, 1));

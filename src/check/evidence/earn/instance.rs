@@ -10,7 +10,7 @@ use super::point::{Point, plain_values};
 use crate::analysis::fold::Head;
 use crate::check::eval::Datum;
 use crate::float::{Class, FastMath, Float, MathFn, Shape};
-use crate::ir::{Detail, Function, Op, Type, Types, Value};
+use crate::ir::{Detail, Function, Intrinsic, Op, Type, Types, Value};
 use crate::library::{Identity, Spelling, identify};
 use crate::text::read_function;
 use crate::{Module, Options};
@@ -142,7 +142,7 @@ impl Instance {
                 let exponent = if shape == Shape::Scaled { ".i32" } else { "" };
                 format!(
                     "llvm.{}.{}{exponent}",
-                    spelling.base_name(identity.function),
+                    Intrinsic::Math(identity.function).base_name(),
                     types[0].intrinsic_suffix()
                 )
             }
@@ -334,7 +334,7 @@ fn lift(function: &Function, value: Value, claim: &mut Claim) -> Option<Id> {
                 .map(Datum::Float)
                 .or(function.as_int(value).map(Datum::Int))?,
         ),
-        Op::Call if function.calls_intrinsic(value, "is.fpclass") => {
+        Op::Call if function.calls(value, Intrinsic::IsFpClass) => {
             let arguments = function.call_arguments(value);
             Kind::IsClass(
                 all(&arguments[..1])?[0],

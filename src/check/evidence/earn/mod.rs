@@ -52,7 +52,7 @@ fn every_rule_earns_its_recorded_evidence() {
         (rule.name.to_owned(), earned)
     };
     let (mut record, mut faults) = (BTreeMap::new(), Vec::new());
-    for (name, earned) in RULES.par_iter().with_max_len(1).map(earn).collect::<Vec<_>>() {
+    for (name, earned) in with_patterns().map(earn).collect::<Vec<_>>() {
         match earned {
             Ok(evidence) => record.extend(evidence.map(|evidence| (name, evidence))),
             Err(error) => faults.push(format!("{name}: {error}")),
@@ -84,12 +84,16 @@ fn wrong_rules_earn_nothing() {
 
 #[test]
 fn every_rule_fires_is_held_back_and_passes_the_check() {
-    let rules = RULES.par_iter().with_max_len(1).filter(|rule| is_selected(rule));
+    let rules = with_patterns().filter(|rule| is_selected(rule));
     assert_no_faults(
         rules
             .filter_map(|rule| Some(format!("{}: {}", rule.name, exercise(rule).err()?)))
             .collect(),
     );
+}
+
+fn with_patterns() -> impl ParallelIterator<Item = &'static Rule> {
+    RULES.par_iter().with_max_len(1).filter(|rule| !rule.forms.is_empty())
 }
 
 fn fired(batches: &[Batch]) -> impl Iterator<Item = &Instance> {
