@@ -70,6 +70,16 @@ impl Module {
         findings.map_err(|error| self.error(&error))
     }
 
+    pub(crate) fn has_late_work(&self, options: &Options) -> Result<bool, Error> {
+        pipeline::has_late_work(self.ir(), options).map_err(|error| self.error(&error))
+    }
+
+    /// For when the release of LLVM that is to read it is known.
+    pub(crate) fn with_version(mut self, version: u32) -> Module {
+        self.stored.with_dependent_mut(|_, module| module.version = version);
+        self
+    }
+
     pub(crate) fn ir(&self) -> &ir::Module<'_> {
         self.stored.borrow_dependent()
     }

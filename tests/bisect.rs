@@ -4,7 +4,7 @@ mod sandbox;
 
 use sandbox::Sandbox;
 
-const MAKEFILE: &str = "CC = binade cc clang-22\nCFLAGS = -O2 -ffast-math\n\
+const MAKEFILE: &str = "CC = binade cc --no-guard clang-22\nCFLAGS = -O2 -ffast-math\n\
     program: main.o ratio.o order.o idle.o\n\t$(CC) $(LDFLAGS) -o $@ $^\n\
     %.o: %.c\n\techo $< >> compiled; $(CC) $(CFLAGS) -c $<\n";
 
@@ -15,7 +15,7 @@ double ratio(double x) {
     return scaled / 49;
 }";
 
-/// Only LLVM folds this, and the guard does not see a test for NaN in it.
+/// Only LLVM folds this.
 const ORDER: &str = "int is_invalid(double x, double low) {
     return !(x >= low) && !(x < low);
 }";
@@ -78,7 +78,8 @@ fn sites_that_act_together_are_all_found_and_written() {
 #[test]
 fn ccache_and_debug_options_change_nothing() {
     let verdict = project("ratio(49) == 1").succeeds(
-        r#"ln -s "$(which binade)" binade-clang-22; export CCACHE_DIR=$PWD/cache CCACHE_TEMPDIR=$PWD/cache
+        r#"echo 'exec binade cc --no-guard clang-22 "$@"' | sed '1i#!/bin/sh' > binade-clang-22; chmod +x binade-clang-22
+        export CCACHE_DIR=$PWD/cache CCACHE_TEMPDIR=$PWD/cache
         export build='make -s CC="ccache binade-clang-22" CFLAGS="-O2 -g -ffast-math -ffile-prefix-map=\"$PWD\"=/src"'
         eval "$build"; rm *.o; binade bisect --build "$build" --test ./program"#,
     );
@@ -89,9 +90,11 @@ fn ccache_and_debug_options_change_nothing() {
 fn a_build_of_one_command_or_with_stamps_will_do() {
     let sandbox = project("ratio(49) == 1");
     let stamps = "printf 'program: main.lo ratio.lo\\n\\tclang-22 main.o ratio.o -o $@\\n\
-        %%.lo: %%.c\\n\\tbinade cc clang-22 -O2 -ffast-math -c $< && touch $@' > Stamps";
-    for build in ["binade cc clang-22 -O2 -ffast-math main.c ratio.c -o program", "make -f Stamps"]
-    {
+        %%.lo: %%.c\\n\\tbinade cc --no-guard clang-22 -O2 -ffast-math -c $< && touch $@' > Stamps";
+    for build in [
+        "binade cc --no-guard clang-22 -O2 -ffast-math main.c ratio.c -o program",
+        "make -f Stamps",
+    ] {
         let verdict = sandbox
             .succeeds(&format!("{stamps}; binade bisect --build '{build}' --test ./program"));
         assert_eq!(places(&verdict), ["ratio.c:4: arcp, in `ratio`"], "{build}");

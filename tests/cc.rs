@@ -26,23 +26,6 @@ fn idioms_survive_fast_math() {
 }
 
 #[test]
-fn a_plain_sum_beside_an_idiom_is_vectorized() {
-    let source = "float sum(const float *v, int n, float *exact) {
-        float plain = 0, total = 0, lost = 0;
-        for (int i = 0; i < n; i++) { float y = v[i] - lost, t = total + y; lost = (t - total) - y; total = t; }
-        for (int i = 0; i < n; i++) plain += v[i];
-        *exact = total;
-        return plain != plain ? 0 : plain;
-    }";
-    let ir = Sandbox::new(&[("sum.c", source)])
-        .succeeds("binade cc clang-22 -O2 -ffast-math -S -emit-llvm sum.c -o -");
-    assert!(
-        ir.contains("llvm.vector.reduce.fadd") && ir.contains("fsub") && ir.contains("fcmp"),
-        "{ir}"
-    );
-}
-
-#[test]
 fn every_kind_of_build_is_guarded() {
     let sandbox = project();
     for script in [

@@ -123,9 +123,9 @@ fn any_number_of_threads_gives_the_same_bytes() {
         )
     };
     let module: String = (0..300).map(function).collect();
-    let alone = optimized(module.as_bytes(), &["--jobs", "1"]);
+    let alone = optimized(module.as_bytes(), &["--no-guard", "--jobs", "1"]);
     assert_eq!(alone.matches("declare").count(), 23);
-    assert_eq!(optimized(module.as_bytes(), &["--jobs", "7"]), alone);
+    assert_eq!(optimized(module.as_bytes(), &["--no-guard", "--jobs", "7"]), alone);
 }
 
 #[test]

@@ -55,9 +55,9 @@ fn an_entry_keeps_just_its_code_strict() {
     for (entry, strict) in ENTRIES {
         let sandbox = project(&format!("[[strict]]\n{entry}"));
         for script in [
-            format!("cd build; binade cc {COMPILE} ../src/a.cpp -o - 2>&1"),
+            format!("cd build; binade cc --no-guard {COMPILE} ../src/a.cpp -o - 2>&1"),
             format!(
-                "{COMPILE} -g -Xclang -disable-llvm-passes src/a.cpp -o build/a.ll; binade opt build/a.ll 2>&1"
+                "{COMPILE} -g -Xclang -disable-llvm-passes src/a.cpp -o build/a.ll; binade opt --no-guard build/a.ll 2>&1"
             ),
         ] {
             let ir = sandbox.succeeds(&script);
@@ -78,7 +78,7 @@ fn a_stale_entry_gets_a_warning_and_errs_on_the_strict_side() {
         ("[[strict]]\nfile = 'b.cpp'", "b.cpp: No such file", &[3, 5, 7, 9]),
     ] {
         let sandbox = project(&format!("# Mine.\n[[strict]]\nfile = 'src/a.cpp'\n{entry}"));
-        let ir = sandbox.succeeds(&format!("binade cc {COMPILE} src/a.cpp -o - 2>&1"));
+        let ir = sandbox.succeeds(&format!("binade cc --no-guard {COMPILE} src/a.cpp -o - 2>&1"));
         let line = if entry.contains("b.cpp") { 4 } else { 2 };
         let expected = format!("warning: binade.toml:{line}: this entry is stale: {warning}");
         assert!(ir.starts_with(&expected), "{entry}\n{ir:.300}");
@@ -89,7 +89,7 @@ fn a_stale_entry_gets_a_warning_and_errs_on_the_strict_side() {
 #[test]
 fn without_lines_in_the_ir_a_line_stands_for_its_file() {
     let ir = project("[[strict]]\nfile = 'src/a.cpp'\nline = 7").succeeds(&format!(
-        "{COMPILE} -Xclang -disable-llvm-passes src/a.cpp -o - | binade opt 2>&1"
+        "{COMPILE} -Xclang -disable-llvm-passes src/a.cpp -o - | binade opt --no-guard 2>&1"
     ));
     assert!(ir.contains("the IR has no source lines"), "{ir}");
     assert_eq!(divisors(&ir), [3, 5, 7, 9, 11]);
@@ -154,7 +154,7 @@ fn a_disabled_rule_is_neither_applied_nor_reported() {
     {
         let settings = format!("disabled-rules = ['{rule}']");
         let output = Sandbox::new(&[("f.ll", ir), ("other.toml", &settings)])
-            .succeeds("BINADE_CONFIG=other.toml binade opt f.ll --remarks -");
+            .succeeds("BINADE_CONFIG=other.toml binade opt --no-guard f.ll --remarks -");
         assert!(
             output.contains(kept) && !output.contains(gone) && !output.contains(rule),
             "{output}"
@@ -164,9 +164,9 @@ fn a_disabled_rule_is_neither_applied_nor_reported() {
 
 #[test]
 fn explain_shows_strict_code_and_gives_no_advice_against_it() {
-    let sandbox = project("[[strict]]\nfile = 'src/a.cpp'\nline = 7");
+    let sandbox = project("[[strict]]\nfile = 'src/a.cpp'\nline = 11");
     let text = sandbox.succeeds("binade explain src/a.cpp -- clang++-22 -O2 -ffast-math");
-    assert!(text.contains("protected[strict-entry]") && text.contains("src/a.cpp:7:"), "{text}");
+    assert!(text.contains("protected[strict-entry]") && text.contains("src/a.cpp:11:"), "{text}");
     assert!(!text.contains("missed["), "{text}");
 }
 
@@ -189,7 +189,7 @@ fn version_1_opens_whole() {
         [[strict]]\nfile = 'src/a.cpp'\nline = 7\nsource = 'return x / 7;'
         flags = ['reassoc', 'nnan', 'ninf', 'nsz', 'arcp', 'contract', 'afn']",
     );
-    let ir = sandbox.succeeds(&format!("binade cc {COMPILE} src/a.cpp -o - 2>&1"));
+    let ir = sandbox.succeeds(&format!("binade cc --no-guard {COMPILE} src/a.cpp -o - 2>&1"));
     assert!(divisors(&ir) == [5, 7] && ir.contains("@llvm.exp") && !ir.contains("warning"), "{ir}");
 }
 
@@ -198,7 +198,7 @@ fn the_way_it_is_saved_changes_nothing() {
     let sandbox = project("# é\r\n[[strict]]\r\nfunction = 'fifth'\r\n");
     for convert in ["cat", "(printf '\\357\\273\\277'; cat)", "iconv -f utf-8 -t utf-16"] {
         let script = format!(
-            "{convert} < binade.toml > saved; binade cc --config saved {COMPILE} src/a.cpp -o -"
+            "{convert} < binade.toml > saved; binade cc --no-guard --config saved {COMPILE} src/a.cpp -o -"
         );
         assert_eq!(divisors(&sandbox.succeeds(&script)), [5], "{convert}");
     }

@@ -13,7 +13,7 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::cc::{Job, Plan, Scratch, Split};
+use super::cc::{Job, Plan, Scratch, Split, for_reading, is_optimizing, stages};
 use super::database::{self, Entry};
 use super::sources::{self, Sources};
 use super::tuning::{Project, Tuning};
@@ -192,19 +192,28 @@ fn explain_source(
     let is_wanted = |job: &&Job| job.source().is_some_and(|source| entry.is_for(Path::new(source)));
     let jobs = plan.jobs.iter().filter(is_wanted);
     let mut units = Vec::new();
-    for split in jobs.filter_map(|job| Split::at_any_level(job, plan.version)) {
-        if !split.is_optimizing() {
+    for job in jobs {
+        let project = arguments.tuning.project(job.source().map(Path::new), job.directory())?;
+        let mut project = arguments.completed(project);
+        let was_optimizing = is_optimizing(job);
+        let job = for_reading(&plan.guarded(job, &entry.command, &mut project));
+        let Some(split) = Split::at_any_level(&job, plan.version) else { continue };
+        if !was_optimizing {
             let warning =
                 "`binade cc` leaves unoptimized builds alone; this is what -O2 would give";
             UNOPTIMIZED.call_once(|| progress.suspend(|| warn(warning)));
         }
-        let front_end = split.front_end_for_reading(&ir).capture(folder.path(), None)?;
+        let front_end = split.front_end(&ir, &project).capture(folder.path(), None)?;
         if !front_end.status.success() {
             return Err(failure("it does not compile", &front_end.stderr));
         }
-        let project = arguments.completed(split.project(&arguments.tuning)?);
-        let sources = Sources { prefix_maps: Vec::new(), ..split.sources() };
-        units.push(explain_module(split.read(&ir)?, &project, sources)?);
+        let project = split.complete(project);
+        let staged = stages::run(&split, &project, &ir, folder.path())?;
+        if let Some(simplifier) = staged.simplifier.filter(|it| !it.status.success()) {
+            return Err(failure("it does not compile", &simplifier.stderr));
+        }
+        let (remarks, warnings) = (staged.findings.remarks, staged.warnings);
+        units.push(Unit { remarks, warnings, sources: split.sources() });
     }
     if plan.jobs.is_empty() || units.is_empty() && entry.command.directory.is_none() {
         return Err(failure("the command compiles nothing to explain", &plan.messages));

@@ -8,7 +8,7 @@ use super::settings::{self, Restrictions, Settings};
 use super::sources::Sources;
 use crate::float::FastMath;
 use crate::guard::strict::Scope;
-use crate::pipeline::{Findings, Pipeline};
+use crate::pipeline::{Findings, Pipeline, Stage};
 use crate::{Error, Module, Options};
 
 pub const CONFIG_VARIABLE: &str = "BINADE_CONFIG";
@@ -18,10 +18,13 @@ pub struct Tuning {
     /// The passes to run, such as `inferattrs,function(instcombine,dce)` [default: by target]
     #[arg(long, value_name = "LIST")]
     passes: Option<Pipeline>,
-    /// Let inline math be this many ULP off, also where calls have no `afn` flag
+    /// Let sums over loops be split into partial sums, also without -ffast-math
+    #[arg(long)]
+    split_sums: bool,
+    /// Let math calls be this many ULP off, also without -ffast-math [default with it: 4]
     #[arg(long, value_name = "N", value_parser = ulp_bound)]
     max_ulp: Option<f32>,
-    /// Leave fast-math flags on NaN tests, compensated sums and the like
+    /// Give fast-math flags their whole meaning, and pass them on to LLVM
     #[arg(long)]
     no_guard: bool,
     /// The project's settings [default: the nearest binade.toml above the input, or above here]
@@ -51,6 +54,7 @@ impl Tuning {
         let options = Options {
             pipeline: self.passes.clone(),
             max_ulp: self.max_ulp.or(settings.as_ref().and_then(|settings| settings.max_ulp)),
+            split_sums: self.split_sums || settings.as_ref().is_some_and(|it| it.split_sums),
             no_guard: self.no_guard,
             disabled_rules: settings.iter().flat_map(|it| it.disabled_rules.clone()).collect(),
             ..Options::default()
@@ -79,13 +83,38 @@ impl Project {
         module: &mut Module,
         sources: &Sources,
     ) -> Result<(Findings, Vec<String>), Error> {
-        if self.settings.is_none() && !self.options.list_sites {
-            return Ok((module.run(&self.options)?, Vec::new()));
+        self.run_stage(Stage::Whole, module, sources)
+    }
+
+    /// Runs the late stage on simplified IR from another front end, such as rustc or flang. The
+    /// options, the settings and any flags in the IR grant the permissions.
+    #[allow(dead_code, reason = "the wrappers of rustc and flang are its first users")]
+    pub fn optimize_simplified(
+        &self,
+        module: &mut Module,
+        sources: &Sources,
+    ) -> Result<(Findings, Vec<String>), Error> {
+        self.run_stage(Stage::LateAlone, module, sources)
+    }
+
+    pub fn run_stage(
+        &self,
+        stage: Stage,
+        module: &mut Module,
+        sources: &Sources,
+    ) -> Result<(Findings, Vec<String>), Error> {
+        let mut options = Options { stage, ..self.options.clone() };
+        if stage == Stage::Late {
+            options.fp_options = None;
+            options.list_sites = false;
+        }
+        let is_settled = stage == Stage::Late && options.is_guarded();
+        if is_settled || self.settings.is_none() && self.scopes.is_empty() && !options.list_sites {
+            return Ok((module.run(&options)?, Vec::new()));
         }
         let mut restrictions = Restrictions::new(module.ir(), sources, self.scopes.clone());
         self.settings.iter().for_each(|settings| restrictions.add(settings));
-        let findings = module
-            .run(&Options { strictness: restrictions.strictness(), ..self.options.clone() })?;
+        let findings = module.run(&Options { strictness: restrictions.strictness(), ..options })?;
         let warnings =
             restrictions.warnings((!self.is_offloading).then_some(&findings.used_scopes));
         Ok((findings, warnings))

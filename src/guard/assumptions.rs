@@ -2,7 +2,7 @@
 //! `llvm.fmuladd`.
 
 use crate::float::{Class, FastMath};
-use crate::ir::{Attributes, Builder, Function, Module, Op, Value};
+use crate::ir::{Attribute, Attributes, Builder, Function, Memory, Module, Op, Value};
 
 /// With these the code generator treats every instruction of a function as flagged.
 const FUNCTION_ATTRIBUTES: [(&str, FastMath); 6] = [
@@ -17,22 +17,19 @@ const FUNCTION_ATTRIBUTES: [(&str, FastMath); 6] = [
 /// Up to LLVM 21, this lets the back end reassociate, and fold tests, whatever the flags say.
 pub const UNSAFE: &str = "\"unsafe-fp-math\"";
 
-/// One of the values that a function takes or gives.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Position {
-    Result,
-    Parameter(usize),
-}
-
 /// What the attributes of a function and of its parameters say of all its instructions.
 pub fn of_function(function: &Function) -> FastMath {
     let header = function.header();
     let values = header.parameters.iter().map(|one| one.attributes);
-    let set =
-        FUNCTION_ATTRIBUTES.iter().filter(|(name, _)| function.attribute(name) == Some("true"));
-    set.map(|&(_, flags)| flags)
-        .chain(values.chain([header.result_attributes]).map(of_value))
-        .collect()
+    let of_values: FastMath = values.chain([header.result_attributes]).map(of_value).collect();
+    of_values | of_attributes(function.module, header.attributes)
+}
+
+/// The flags that a function's own attributes amount to.
+pub fn of_attributes<'m>(module: &'m Module<'m>, attributes: Attributes<'m>) -> FastMath {
+    let set = attributes.iter(module).filter(|attribute| attribute.value == "true");
+    let known = set.filter_map(|set| FUNCTION_ATTRIBUTES.iter().find(|known| known.0 == set.name));
+    known.map(|&(_, flags)| flags).collect()
 }
 
 /// The flags that a value's `nofpclass` amounts to.
@@ -55,8 +52,8 @@ pub fn withdraw_from_function(function: &mut Function, flags: FastMath) {
     }
 }
 
-/// Lets the function's own result and parameters be what `flags` rules out for each.
-pub fn withdraw_from_header(function: &mut Function, flags: impl Fn(Position) -> FastMath) {
+/// Lets the function's own result and parameters be what `flags` rules out.
+pub fn withdraw_from_header(function: &mut Function, flags: FastMath) {
     let mut header = function.header().clone();
     let parameters = header.parameters.iter_mut().map(|one| &mut one.attributes);
     if withdraw(function.module, &mut header.result_attributes, parameters, flags) {
@@ -65,11 +62,7 @@ pub fn withdraw_from_header(function: &mut Function, flags: impl Fn(Position) ->
 }
 
 /// As [`withdraw_from_header`], for a call.
-pub fn withdraw_from_call(
-    function: &mut Function,
-    at: Value,
-    flags: impl Fn(Position) -> FastMath,
-) {
+pub fn withdraw_from_call(function: &mut Function, at: Value, flags: FastMath) {
     let Some(mut call) = function.call(at).cloned() else { return };
     let arguments = call.argument_attributes.iter_mut();
     if withdraw(function.module, &mut call.result_attributes, arguments, flags)
@@ -85,16 +78,15 @@ fn withdraw<'a, 'm>(
     module: &'m Module<'m>,
     result: &'a mut Attributes<'m>,
     parameters: impl Iterator<Item = &'a mut Attributes<'m>>,
-    flags: impl Fn(Position) -> FastMath,
+    flags: FastMath,
 ) -> bool {
-    let positions = (0..).map(Position::Parameter);
     let mut is_changed = false;
-    for (attributes, position) in parameters.zip(positions).chain([(result, Position::Result)]) {
-        if of_value(*attributes).intersects(flags(position)) {
+    for attributes in parameters.chain([result]) {
+        if of_value(*attributes).intersects(flags) {
             let (excluded, mut kept) = (attributes.excluded_classes(), FastMath::empty());
             kept.set(FastMath::NNAN, excluded.contains(Class::NAN));
             kept.set(FastMath::NINF, excluded.contains(Class::INF));
-            *attributes = with_exclusions(module, *attributes, kept - flags(position));
+            *attributes = with_exclusions(module, *attributes, kept - flags);
             is_changed = true;
         }
     }
@@ -114,6 +106,17 @@ pub fn with_exclusions<'m>(
         (false, false) => "",
     };
     attributes.edited(module, |old| old.name != "nofpclass", added)
+}
+
+/// Says of a math call that it touches no memory.
+pub fn ignore_errno(function: &mut Function, call: Value) {
+    let module = function.module;
+    let is_other =
+        |old: &Attribute| Attributes(old.text).memory(module).is_all() && old.name != "memory";
+    let pure = Memory::empty().attribute(module.version);
+    if let Some(call) = function.call_mut(call) {
+        call.attributes = call.attributes.edited(module, is_other, &pure);
+    }
 }
 
 /// Turns a call of `llvm.fmuladd` into a product and a sum that round separately.

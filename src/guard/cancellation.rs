@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::exact::Exact;
+use super::idioms::{Idiom, Rule};
 use super::trace::{Id, Kind, Trace};
-use super::{Idiom, Rule};
+use crate::float::FastMath;
 
 /// How many of the operations behind a sum are searched for what cancels in it.
 const REACH: usize = 32;
@@ -31,10 +32,15 @@ pub fn find(trace: &Trace) -> Vec<Idiom> {
         }
     }
     groups.add_users(trace);
+    let carried = trace.carried.iter().map(|&(found, _)| found).collect();
     let idiom = |group: Group| {
-        let mut members = group.members;
-        members.sort_unstable();
-        let sites = members.iter().filter_map(|&id| trace.nodes[id].site).collect();
+        let mut denied = FastMath::CONTRACT;
+        denied.set(FastMath::REASSOC, !group.compensates(trace, &carried));
+        let members = group.members.iter().map(|&id| (id, denied));
+        let mut all: Vec<_> =
+            members.chain(group.users.iter().map(|&id| (id, FastMath::CONTRACT))).collect();
+        all.sort_unstable();
+        let sites = all.iter().filter_map(|&(id, it)| Some((trace.nodes[id].site?, it))).collect();
         Some(Idiom { rule: group.rule, at: trace.nodes[group.first].site?, sites })
     };
     groups.list.into_iter().filter(|group| !group.members.is_empty()).filter_map(idiom).collect()
@@ -132,6 +138,21 @@ struct Group {
     /// The first sum in which something cancels.
     first: Id,
     members: Vec<Id>,
+    /// The operations that a member's result goes to.
+    users: Vec<Id>,
+}
+
+impl Group {
+    /// Whether it reads a running sum again, to find what an addition lost. The loop optimizer
+    /// takes that for no plain sum, and splits it only into compensated ones.
+    fn compensates(&self, trace: &Trace, carried: &FxHashSet<Id>) -> bool {
+        let operands = self.members.iter().flat_map(|&id| &trace.nodes[id].operands);
+        let mut read = FxHashSet::default();
+        self.rule == Rule::Cancellation
+            && operands
+                .map(|&id| trace.core(id))
+                .any(|id| carried.contains(&id) && !read.insert(id))
+    }
 }
 
 /// Sums that share an operation are one idiom.
@@ -145,7 +166,7 @@ impl Groups {
     fn add(&mut self, rule: Rule, sum: Id, members: Vec<Id>) {
         let joined = members.iter().filter_map(|id| self.owners.get(id)).min().copied();
         let index = joined.unwrap_or_else(|| {
-            self.list.push(Group { rule, first: sum, members: Vec::new() });
+            self.list.push(Group { rule, first: sum, members: Vec::new(), users: Vec::new() });
             self.list.len() - 1
         });
         for id in members {
@@ -155,8 +176,7 @@ impl Groups {
         }
     }
 
-    /// LLVM often checks only the outer instruction's flags, and could reach in from a direct user.
-    /// A running sum is safe, and keeps the flags that let it be vectorized.
+    /// A direct user could fuse with a member. A running sum is safe.
     fn add_users(&mut self, trace: &Trace) {
         if self.list.is_empty() {
             return;
@@ -172,7 +192,7 @@ impl Groups {
                 && !operands().any(|operand| later(operand) == Some(id))
                 && let Some(&index) = sources.filter_map(|source| self.owners.get(&source)).next()
             {
-                self.list[index].members.push(id);
+                self.list[index].users.push(id);
             }
         }
     }

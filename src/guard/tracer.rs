@@ -340,7 +340,7 @@ fn incoming(function: &Function, phi: Value) -> impl Iterator<Item = Value> {
 }
 
 /// Whether `call` copies memory from its second argument to its first.
-pub fn is_copy(function: &Function, call: Value) -> bool {
+fn is_copy(function: &Function, call: Value) -> bool {
     function.callee_name(call).is_some_and(|name| {
         let name = name.trim_start_matches("llvm.").trim_start_matches('_');
         name.starts_with("memcpy") || name.starts_with("memmove")

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::{LoopId, Loops, Reduction};
 use crate::float::FastMath;
+use crate::guard::permission::may_split;
 use crate::ir::{Combiner, Function};
 use crate::pipeline::Context;
 use crate::remark::{Effect, Location, Remark, RemarkKind};
@@ -25,6 +26,9 @@ pub fn run(function: &mut Function, context: &mut Context) {
     }
     for reduction in find(function, context) {
         let Some((at, lacks)) = reduction.ordered_by else { continue };
+        if reduction.steps.iter().all(|&step| may_split(function, context.options, step)) {
+            continue;
+        }
         // LLVM vectorizes `fmin` and `fmax` with a test for NaN.
         if function.call(at).is_some() && !reduction.combiner.rounds() {
             continue;

@@ -26,7 +26,7 @@ pub struct Findings {
 }
 
 impl Findings {
-    fn append(&mut self, later: Findings) {
+    pub fn append(&mut self, later: Findings) {
         self.remarks.extend(later.remarks);
         self.printed.push_str(&later.printed);
         self.has_interleaved_loops |= later.has_interleaved_loops;
@@ -51,7 +51,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
     if !module.layout.is_given {
         module.layout = DataLayout::parse(triple.default_layout());
     }
-    let pipeline = options.pipeline.clone().unwrap_or_else(|| Pipeline::default_for(triple));
+    let pipeline = Pipeline::of(options, triple);
     let mut passes: Vec<_> =
         pipeline.0.into_iter().filter(|pass| !matches!(pass.run, Run::Verify)).collect();
     let mut session = Session { module, options, findings: Findings::default(), pass: "verify" };

@@ -2,6 +2,7 @@
 
 mod context;
 mod driver;
+mod late_work;
 mod options;
 mod table;
 mod target_options;
@@ -9,5 +10,6 @@ mod unknown;
 
 pub use context::Context;
 pub use driver::{Findings, Session, run};
+pub use late_work::has_late_work;
 pub use options::Options;
-pub use table::{Pipeline, PipelineError};
+pub use table::{Pipeline, PipelineError, Stage};

@@ -1,4 +1,5 @@
-use super::{Pipeline, PipelineError};
+use super::{Pipeline, PipelineError, Stage};
+use crate::float::FastMath;
 use crate::guard::FpOptions;
 use crate::guard::strict::Strictness;
 
@@ -7,6 +8,10 @@ use crate::guard::strict::Strictness;
 pub struct Options {
     /// `None` is the default pipeline for the module's target.
     pub(crate) pipeline: Option<Pipeline>,
+    /// Which part of the default pipeline runs.
+    pub(crate) stage: Stage,
+    /// Whether a profile is to be matched with the front end's control flow.
+    pub(crate) has_profile: bool,
     pub(crate) collect_remarks: bool,
     /// Print every function from the IR, changed or not.
     pub(crate) reprint: bool,
@@ -22,6 +27,11 @@ pub struct Options {
     pub(crate) use_native: Vec<String>,
     /// The error that `inline-math` may make in calls that have no `afn`.
     pub(crate) max_ulp: Option<f32>,
+    /// Whether sums that have no `reassoc` may be split.
+    pub(crate) split_sums: bool,
+    /// The flags that clang has put wherever no pragma forbids them, if it was asked to. The two
+    /// options above then grant nothing more.
+    pub(crate) front_end_marks: Option<FastMath>,
     /// Applied before any pass.
     pub(crate) fp_options: Option<FpOptions>,
     pub(crate) no_guard: bool,
@@ -47,6 +57,24 @@ impl Options {
     pub fn with_remarks(mut self) -> Options {
         self.collect_remarks = true;
         self
+    }
+
+    /// Whether the guard is on, and among the passes.
+    pub(crate) fn is_guarded(&self) -> bool {
+        !self.no_guard && self.pipeline.as_ref().is_none_or(Pipeline::has_guard)
+    }
+
+    /// The flags that `--split-sums` and `--max-ulp` stand for.
+    pub(crate) fn asked(&self) -> FastMath {
+        let mut flags = FastMath::empty();
+        flags.set(FastMath::REASSOC, self.split_sums);
+        flags.set(FastMath::AFN, self.max_ulp.is_some());
+        flags
+    }
+
+    /// Those of them that no front end has marked the places for.
+    pub(crate) fn granted_everywhere(&self) -> FastMath {
+        if self.front_end_marks.is_some() { FastMath::empty() } else { self.asked() }
     }
 
     pub(crate) fn allows(&self, rule: &str) -> bool {

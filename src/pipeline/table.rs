@@ -3,9 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Context, Session};
+use super::{Context, Options, Session};
 use crate::gpu::{codegenprepare, device_library, propagate_attributes};
-use crate::guard::{self, strict};
+use crate::guard::{self, marks, strict};
 use crate::ir::Function;
 use crate::loops::reductions;
 use crate::math;
@@ -54,6 +54,7 @@ static PASSES: &[Pass] = &[
     function("mem2reg", mem2reg::run),
     module("partial-inliner", partial_inliner::run),
     function("print<cost-model>", print_cost::run),
+    function("print<permissions>", marks::print),
     function("print<reductions>", reductions::print),
     function("reductions", reductions::run),
     function("slp-vectorizer", slp::run),
@@ -63,22 +64,40 @@ static PASSES: &[Pass] = &[
 /// Not in the table, since it runs whatever the passes.
 pub static STRICT: Pass = module("strict", strict::run);
 
+/// Not in the table, since it ends every pipeline that has the guard.
+static REVOKE: Pass = module("guard", marks::revoke);
+
+/// A part of the default pipeline.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Stage {
+    /// The early stage and the late one, with nothing between.
+    #[default]
+    Whole,
+    /// On the front end's IR. It leaves permissions in place of flags.
+    Early,
+    /// On what LLVM's simplification has made of that.
+    Late,
+    /// The late stage, on simplified IR that has been through no early one.
+    LateAlone,
+}
+
 type Targets = fn(Triple) -> bool;
 const ALL: Targets = |_| true;
 const AMDGPU: Targets = |triple| triple.arch == Arch::AmdGpu;
 
 /// What runs without `-passes`, and on which targets.
-const DEFAULT: &[(&str, Targets)] = &[
+const EARLY: &[(&str, Targets)] = &[
     ("mem2reg", ALL),
     ("inline", ALL),
-    ("guard", ALL),
+    // These use a call's `nnan` and `ninf` before the guard takes them.
     ("amdgpu-usenative", AMDGPU),
+    ("amdgpu-simplifylib", AMDGPU),
+    ("guard", ALL),
     ("instcombine", ALL),
     ("amdgpu-simplifylib", AMDGPU),
-    ("reductions", ALL),
-    ("inline-math", ALL),
-    ("dce", ALL),
 ];
+const LATE: &[(&str, Targets)] = &[("reductions", ALL), ("inline-math", ALL), ("dce", ALL)];
+const GUARD: &[(&str, Targets)] = &[("guard", ALL)];
 
 #[derive(Clone, Debug)]
 pub struct Pipeline(pub Vec<&'static Pass>);
@@ -105,13 +124,25 @@ fn find(name: &str) -> Result<&'static Pass, PipelineError> {
 }
 
 impl Pipeline {
-    pub fn default_for(triple: Triple) -> Pipeline {
-        let names = DEFAULT.iter().filter(|(_, applies)| applies(triple));
-        Pipeline(
-            names
-                .map(|(name, _)| find(name).expect("the default pipeline names real passes"))
-                .collect(),
-        )
+    /// The passes that `options` call for.
+    pub fn of(options: &Options, triple: Triple) -> Pipeline {
+        let parts = match options.stage {
+            Stage::Whole => [EARLY, LATE],
+            Stage::Early if options.has_profile => [GUARD, &[]],
+            Stage::Early => [EARLY, &[]],
+            Stage::Late | Stage::LateAlone => [GUARD, LATE],
+        };
+        let names = parts.into_iter().flatten().filter(|(_, applies)| applies(triple));
+        let default = names.map(|(name, _)| find(name).expect("the stages name real passes"));
+        let mut pipeline = options.pipeline.clone().unwrap_or_else(|| Pipeline(default.collect()));
+        pipeline
+            .0
+            .extend((options.is_guarded() && options.stage != Stage::Early).then_some(&REVOKE));
+        pipeline
+    }
+
+    pub fn has_guard(&self) -> bool {
+        self.0.iter().any(|pass| pass.name == "guard")
     }
 }
 

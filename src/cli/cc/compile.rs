@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{ExitStatus, Output};
 
 use super::job::Waiting;
+use super::stages::{self, Staged};
 use super::{Job, Split};
 use crate::Error;
 use crate::cli::trial::Exchange;
@@ -32,14 +33,29 @@ impl Compilation<'_> {
         record: impl FnOnce(Vec<Site>) -> Result<(), Error>,
     ) -> Result<ExitStatus, Error> {
         // Starting is most of clang's time on a small file, so both halves start at once.
-        let started = self.split.back_end(&Findings::default()).start(self.scratch)?;
+        let started =
+            self.split.back_end(self.project, &Findings::default()).start(self.scratch)?;
         let ir = self.scratch.join("module.ll");
-        let front = self.split.front_end(&ir, self.project).capture(self.scratch, self.input)?;
+        let mut front =
+            self.split.front_end(&ir, self.project).capture(self.scratch, self.input)?;
         if !front.status.success() {
             return Ok(replay(&front));
         }
-        let (text, findings) = self.optimize(&ir).inspect_err(|_| show(&front.stderr))?;
-        let back_end = self.split.back_end(&findings);
+        let staged =
+            in_parallel(None, || stages::run(&self.split, self.project, &ir, self.scratch));
+        let Staged { module, findings, warnings, simplifier } =
+            staged.inspect_err(|_| show(&front.stderr))?;
+        warnings.iter().for_each(|warning| warn(warning));
+        findings.printed.lines().for_each(tell);
+        if let Some(simplifier) = simplifier {
+            if !simplifier.status.success() {
+                show(&front.stderr);
+                return Ok(replay(&simplifier));
+            }
+            front.stderr.extend(simplifier.stderr);
+        }
+        let text: String = module.ir().runs().collect();
+        let back_end = self.split.back_end(self.project, &findings);
         record(findings.sites)?;
 
         let kept = self.bisection.zip(self.job.output()).map(|(bisection, output)| {
@@ -59,16 +75,6 @@ impl Compilation<'_> {
             files::replace(&object, |out| out.write_all(&bytes))?;
         }
         Ok(status)
-    }
-
-    fn optimize(&self, ir: &Path) -> Result<(String, Findings), Error> {
-        in_parallel(None, || {
-            let mut module = self.split.read(ir)?;
-            let (findings, warnings) = self.project.optimize(&mut module, &self.split.sources())?;
-            warnings.iter().for_each(|warning| warn(warning));
-            findings.printed.lines().for_each(tell);
-            Ok((module.ir().runs().collect(), findings))
-        })
     }
 
     fn finish(&self, front: Output, back_end: Waiting, ir: &[u8]) -> Result<ExitStatus, Error> {

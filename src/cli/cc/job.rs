@@ -11,6 +11,21 @@ use std::{fmt, io};
 use super::Scratch;
 use crate::Error;
 
+/// Options whose value is the next word: those that binade reads or drops, and those whose value
+/// may look like an option.
+#[rustfmt::skip]
+const WITH_VALUE: &[&str] = &[
+    "-D", "-I", "-MF", "-MJ", "-MQ", "-MT", "-U", "-Xassembler", "-Xlinker", "-Xpreprocessor",
+    "-add-plugin", "-aux-target-feature", "-aux-triple", "-coverage-data-file",
+    "-coverage-notes-file", "-dependency-dot", "-dependency-file", "-dumpdir", "-dwarf-debug-flags",
+    "-fcuda-include-gpubinary", "-header-include-file", "-idirafter", "-include",
+    "-internal-externc-isystem", "-internal-isystem", "-isystem", "-main-file-name",
+    "-mlink-bitcode-file", "-mlink-builtin-bitcode", "-mllvm", "-mthread-model", "-o",
+    "-opt-record-file", "-opt-record-format", "-opt-record-passes", "-record-command-line",
+    "-serialize-diagnostic-file", "-split-dwarf-file", "-split-dwarf-output", "-stack-usage-file",
+    "-target-feature", "-triple", "-x",
+];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Job {
     /// The program, then its arguments.
@@ -43,6 +58,13 @@ impl Job {
         self.with_words([&self.words[..], &["-o".into(), file.into()]].concat())
     }
 
+    /// A `-cc1` job with more options, ahead of its input.
+    pub fn with_options<W: Into<OsString>>(&self, options: impl IntoIterator<Item = W>) -> Job {
+        let (mut job, at) = (self.clone(), self.words.len() - 3);
+        job.words.splice(at..at, options.into_iter().map(Into::into));
+        job
+    }
+
     pub fn program(&self) -> &Path {
         Path::new(&self.words[0])
     }
@@ -57,12 +79,40 @@ impl Job {
     }
 
     pub fn has(&self, option: &str) -> bool {
-        self.arguments().iter().any(|word| word == option)
+        self.options().any(|option_and_values| option_and_values[0] == option)
+    }
+
+    /// The last option that starts with one of `prefixes`.
+    pub fn last_of(&self, prefixes: &[&str]) -> Option<&str> {
+        let options = self.options().filter_map(|option| option[0].to_str());
+        options.filter(|option| prefixes.iter().any(|prefix| option.starts_with(prefix))).last()
+    }
+
+    /// Each argument, with the next one if that is its value.
+    pub fn options(&self) -> impl Iterator<Item = &[OsString]> {
+        let mut rest = self.arguments();
+        std::iter::from_fn(move || {
+            let has_value =
+                WITH_VALUE.iter().any(|option| rest.first().is_some_and(|it| it == option));
+            rest.split_off(..(1 + usize::from(has_value)).min(rest.len()).max(1))
+        })
+    }
+
+    /// Without the options that `tables` name, and their values. A name that ends in `*` is a prefix.
+    pub fn without(&self, tables: &[&[&str]]) -> Job {
+        let is_named = |word: &OsString| {
+            tables.iter().copied().flatten().any(|name| match name.strip_suffix('*') {
+                Some(prefix) => word.as_bytes().starts_with(prefix.as_bytes()),
+                None => word == name,
+            })
+        };
+        let kept = self.options().filter(|option| !is_named(&option[0])).flatten();
+        self.with_words(self.words[..1].iter().chain(kept).cloned().collect())
     }
 
     /// The word after each `option`.
     pub fn values<'j>(&'j self, option: &'j str) -> impl Iterator<Item = &'j OsStr> {
-        self.words.windows(2).filter(move |pair| pair[0] == option).map(|pair| &*pair[1])
+        self.options().filter(move |it| it[0] == option).filter_map(|it| Some(&**it.get(1)?))
     }
 
     pub fn output(&self) -> Option<&OsStr> {

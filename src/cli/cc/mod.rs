@@ -5,6 +5,8 @@ mod job;
 mod plan;
 mod scratch;
 mod split;
+pub mod stages;
+mod strict;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
@@ -18,7 +20,8 @@ use self::compile::{Compilation, show};
 pub use self::job::Job;
 pub use self::plan::Plan;
 pub use self::scratch::Scratch;
-pub use self::split::Split;
+pub use self::split::{Split, for_reading, is_optimizing};
+use self::strict::flushes_subnormals;
 use super::settings::Settings;
 use super::tell;
 use super::trial::{Exchange, Record, Trial};
@@ -60,6 +63,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     let bisection = Exchange::inherited();
     let is_ours = |job: &Job| {
         Split::of(job, plan.version).is_some()
+            || strict::is_relaxed(job, &driver)
+            || job.last_of(&["-emit-pch", "-emit-module", "-emit-header-unit"]).is_some()
             || bisection.is_some() && job.words.iter().any(flushes_subnormals)
     };
     if !plan.jobs.iter().any(is_ours) {
@@ -68,15 +73,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     }
     plan::write_database_entry(&driver)?;
     let trial = bisection.as_ref().map(Exchange::trial).transpose()?.unwrap_or_default();
-    Build { plan: &plan, tuning: arguments.tuning, scratch, input: None, bisection, trial }.run()
-}
-
-/// Whether a word of a link is the start-up code that `-ffast-math` adds.
-fn flushes_subnormals(word: &OsString) -> bool {
-    Path::new(word).ends_with("crtfastmath.o")
+    let tuning = arguments.tuning;
+    Build { driver: &driver, plan: &plan, tuning, scratch, input: None, bisection, trial }.run()
 }
 
 struct Build<'p> {
+    driver: &'p Job,
     plan: &'p Plan,
     tuning: Tuning,
     scratch: Scratch,
@@ -98,9 +100,6 @@ impl Build<'_> {
             {
                 missing.extend(job.output());
                 continue;
-            }
-            if self.plan.is_verbose {
-                tell(&job.to_string());
             }
             let outcome = self.run_job(job);
             if !outcome.as_ref().is_ok_and(ExitStatus::success) {
@@ -130,6 +129,11 @@ impl Build<'_> {
     fn run_job(&mut self, job: &Job) -> Result<ExitStatus, Error> {
         let folder = self.scratch.path().to_owned();
         job.prepare_output_in(&folder)?;
+        let mut project = self.tuning.project(job.source().map(Path::new), job.directory())?;
+        let job = &self.plan.guarded(job, self.driver, &mut project);
+        if self.plan.is_verbose {
+            tell(&job.to_string());
+        }
         let Some(split) = Split::of(job, self.plan.version) else {
             let mut job = job.clone();
             if job.words.iter().any(flushes_subnormals) {
@@ -138,7 +142,7 @@ impl Build<'_> {
             }
             return job.run(&folder);
         };
-        let mut project = split.project(&self.tuning)?;
+        let mut project = split.complete(project);
         project.options.list_sites = self.bisection.is_some();
         project.scopes.clone_from(&self.trial.scopes);
         let input = self.input_of(job)?;

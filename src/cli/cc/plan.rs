@@ -8,9 +8,12 @@ use std::process::{Output, Stdio};
 use anstream::{AutoStream, ColorChoice};
 use memchr::memmem;
 
-use super::Job;
+use super::split::is_optimizing;
+use super::{Job, Split, strict};
 use crate::Error;
 use crate::cli::files;
+use crate::cli::tuning::Project;
+use crate::float::FastMath;
 
 /// The first release that binade can wrap.
 const OLDEST: u32 = 15;
@@ -55,6 +58,28 @@ impl Plan {
         Ok(plan)
     }
 
+    /// One of the jobs as the guard of `project` wants it. Tells the project what its flags mean.
+    pub fn guarded(&self, job: &Job, driver: &Job, project: &mut Project) -> Job {
+        if !project.options.is_guarded() {
+            return job.clone();
+        }
+        let marked = strict::liberties(job) | project.options.asked();
+        project.options.front_end_marks = Some(marked);
+        let leads_to_binade = project.options.is_explaining || self.leads_to_binade(job);
+        strict::strict(job, driver, if leads_to_binade { marked } else { FastMath::empty() })
+    }
+
+    /// Whether flags from this job's front end would meet the guard before they meet LLVM.
+    fn leads_to_binade(&self, job: &Job) -> bool {
+        let is_split = |job: &Job| Split::of(job, self.version).is_some();
+        let is_fed = |next: &&Job| next.source().is_some() && next.source() == job.output();
+        match Split::at_any_level(job, self.version) {
+            Some(_) => is_split(job) || self.jobs.iter().filter(is_fed).any(is_split),
+            // A precompiled header or a module must agree with the compilations that use it.
+            None => job.last_of(&["-emit-"]).is_some() && is_optimizing(job),
+        }
+    }
+
     fn parse(mut text: &[u8], driver: &Job) -> Plan {
         let (mut jobs, mut lines) = (Vec::new(), Vec::new());
         while !text.is_empty() {
@@ -62,7 +87,7 @@ impl Plan {
             let length = memchr::memchr(b'\n', text).map_or(text.len(), |end| end + 1);
             let line = text.split_off(..length).unwrap_or_default();
             if !words.is_empty() {
-                jobs.push(driver.with_words(without_our_options(words)));
+                jobs.push(with_level(driver.with_words(without_our_options(words))));
             } else if line.trim_ascii() != b"(in-process)" {
                 lines.push(line);
             }
@@ -76,6 +101,13 @@ impl Plan {
         let driver_name = driver.program().file_name().unwrap_or_default().display().to_string();
         Plan { jobs, messages: lines.concat(), is_verbose, version: 0, driver_name }
     }
+}
+
+/// OpenCL is optimized unless a job says otherwise, and IR is not.
+fn with_level(job: Job) -> Job {
+    let is_opencl = job.values("-x").any(|language| language == "cl" || language == "clcpp");
+    let is_given = job.last_of(&["-O", "-cl-opt-disable"]).is_some();
+    if is_opencl && job.source().is_some() && !is_given { job.with_options(["-O2"]) } else { job }
 }
 
 fn ask(job: &Job, scratch: &Path) -> Result<Output, Error> {

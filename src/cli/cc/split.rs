@@ -1,4 +1,5 @@
-//! Cuts a `-cc1` job in two: source to IR that no LLVM pass has seen, and IR to the job's output.
+//! Cuts a `-cc1` job in three: source to IR that no LLVM pass has seen, LLVM's simplification of IR,
+//! and IR to the job's output.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -7,58 +8,93 @@ use std::path::Path;
 use super::Job;
 use crate::cli::files;
 use crate::cli::sources::Sources;
-use crate::cli::tuning::{Project, Tuning};
+use crate::cli::tuning::Project;
 use crate::pipeline::Findings;
 use crate::{Error, Module};
 
-/// Options, each with the number of words that follow it. One that ends in `=` is a prefix.
-type Table = &'static [(&'static str, usize)];
+/// Options, as [`Job::without`] takes them.
+type Table = &'static [&'static str];
 
-const ACTIONS: Table = &[("-emit-obj", 0), ("-S", 0), ("-emit-llvm", 0), ("-emit-llvm-bc", 0)];
+const ACTIONS: Table = &["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
 /// What must happen once, and needs the source or is already in the IR.
 const FRONT_END_ONLY: Table = &[
-    ("-dependency-file", 1),
-    ("-dependency-dot", 1),
-    ("-header-include-file", 1),
-    ("-serialize-diagnostic-file", 1),
-    ("-fcuda-include-gpubinary", 1),
-    ("-MT", 1),
-    ("-MP", 0),
-    ("-MG", 0),
-    ("-H", 0),
-    ("-v", 0),
-    ("-sys-header-deps", 0),
-    ("-module-file-deps", 0),
-    ("-discard-value-names", 0),
-    ("-verify", 0),
-    ("-fembed-offload-object=", 0),
-    ("-fmodule-output=", 0),
-    ("-ftime-trace=", 0),
-    ("-add-plugin", 1),
+    "-dependency-file",
+    "-dependency-dot",
+    "-header-include-file",
+    "-serialize-diagnostic-file",
+    "-fcuda-include-gpubinary",
+    "-MT",
+    "-MP",
+    "-MG",
+    "-H",
+    "-v",
+    "-sys-header-deps",
+    "-module-file-deps",
+    "-discard-value-names",
+    "-verify",
+    "-fembed-offload-object=*",
+    "-fmodule-output=*",
+    "-ftime-trace=*",
+    "-add-plugin",
 ];
 
 /// What must happen once, to the optimized code.
 const BACK_END_ONLY: Table = &[
-    ("-o", 1),
-    ("-emit-llvm-uselists", 0),
-    ("-fembed-bitcode=", 0),
-    ("-fthin-link-bitcode=", 0),
-    ("-ffat-lto-objects", 0),
-    ("-opt-record-file", 1),
+    "-o",
+    "-emit-llvm-uselists",
+    "-fembed-bitcode=*",
+    "-fthin-link-bitcode=*",
+    "-ffat-lto-objects",
+    "-opt-record-file",
+];
+
+/// What instruments or finishes the code at the end of LLVM's pipeline, and so must wait for that.
+const AFTER_SIMPLIFICATION: Table = &[
+    "-fsanitize*",
+    "-fexperimental-sanitize-metadata=*",
+    "-fmemory-profile",
+    "-fmemory-profile=*",
+    "-fpass-plugin=*",
+    "-fprofile-instrument=csllvm",
+    "-flto",
+    "-flto=*",
+    "-funified-lto",
+    "-opt-record-format",
+    "-opt-record-passes",
+    "-split-dwarf-output",
+    "-stack-usage-file",
+];
+
+/// What counts or weighs the front end's control flow, at the start of LLVM's pipeline.
+const PROFILES: Table = &[
+    "-fprofile-instrument=llvm*",
+    "-fprofile-instrument-use*",
+    "-fprofile-sample-use=*",
+    "-fmemory-profile-use=*",
+    "-fpseudo-probe-for-profiling",
+    "-coverage-notes-file*",
+    "-coverage-data-file*",
+    "-ftest-coverage",
+    "-fprofile-arcs",
 ];
 
 /// What reads the compilation's other files, or writes any besides its output.
 const SIDE_OUTPUTS: Table = &[
-    ("-dependency-file", 1),
-    ("-dependency-dot", 1),
-    ("-header-include-file", 1),
-    ("-serialize-diagnostic-file", 1),
-    ("-fmodule-output=", 0),
-    ("-ftime-trace=", 0),
+    "-dependency-file",
+    "-dependency-dot",
+    "-header-include-file",
+    "-serialize-diagnostic-file",
+    "-fmodule-output=*",
+    "-ftime-trace=*",
+    "-coverage-notes-file*",
+    "-coverage-data-file*",
+    "-opt-record-file",
+    "-split-dwarf-output",
+    "-stack-usage-file",
 ];
 
-const LIBRARIES: Table = &[("-mlink-builtin-bitcode", 1), ("-mlink-bitcode-file", 1)];
+const LIBRARIES: Table = &["-mlink-builtin-bitcode", "-mlink-bitcode-file"];
 
 /// The first clang that links libraries into an input that is IR.
 const LINKS_INTO_IR: u32 = 17;
@@ -67,8 +103,24 @@ const LINKS_INTO_IR: u32 = 17;
 const SYSTEM_INCLUDES: [&str; 4] =
     ["-isystem", "-internal-isystem", "-internal-externc-isystem", "-idirafter"];
 
+/// Whether a `-cc1` job has a level of optimization, and would run LLVM's passes.
+pub fn is_optimizing(job: &Job) -> bool {
+    let disabling = ["-cl-opt-disable", "-disable-llvm-passes", "-disable-llvm-optzns"];
+    job.last_of(&["-O"]).is_some_and(|level| level != "-O0") && job.last_of(&disabling).is_none()
+}
+
+/// A `-cc1` job that optimizes, has source lines in its IR, and writes nothing but its output.
+pub fn for_reading(job: &Job) -> Job {
+    let hiding = ["-fdebug-prefix-map=*", "-fdebug-compilation-dir=*", "-gno-column-info"];
+    let level = (!is_optimizing(job)).then_some("-O2");
+    let added = ["-debug-info-kind=line-tables-only", "-w"].into_iter().chain(level);
+    job.without(&[SIDE_OUTPUTS, &hiding, &["-disable-llvm-passes"]]).with_options(added)
+}
+
 pub struct Split<'j> {
     job: &'j Job,
+    /// clang's major version.
+    version: u32,
     source: &'j OsStr,
     /// Whether the back end links the device library, and so also what binade newly calls.
     links_late: bool,
@@ -77,34 +129,20 @@ pub struct Split<'j> {
 impl<'j> Split<'j> {
     /// `None` for a job that optimizes nothing.
     pub fn of(job: &'j Job, version: u32) -> Option<Split<'j>> {
-        Split::at_any_level(job, version).filter(Split::is_optimizing)
+        Split::at_any_level(job, version).filter(|_| is_optimizing(job))
     }
 
     /// `None` for a job that makes no code.
     pub fn at_any_level(job: &'j Job, version: u32) -> Option<Split<'j>> {
         let source = job.source()?;
-        let makes_code = ACTIONS.iter().any(|(action, _)| job.has(action));
+        let makes_code = ACTIONS.iter().any(|action| job.has(action));
         // `-Xclang -ast-dump` and its kin take the place of the driver's action.
-        let is_replaced = job.arguments().iter().any(|word| {
-            ["-ast-", "-emit-pch", "-fsyntax-only", "-fthinlto-index="]
-                .iter()
-                .any(|prefix| word.as_bytes().starts_with(prefix.as_bytes()))
-        });
-        let mut split = Split { job, source, links_late: false };
+        let is_replaced =
+            job.last_of(&["-ast-", "-emit-pch", "-fsyntax-only", "-fthinlto-index="]).is_some();
+        let mut split = Split { job, version, source, links_late: false };
         split.links_late =
             split.is_amdgpu() && version >= LINKS_INTO_IR && job.has("-mlink-builtin-bitcode");
         (makes_code && !is_replaced).then_some(split)
-    }
-
-    pub fn is_optimizing(&self) -> bool {
-        let job = self.job;
-        let is_level = |word: &&OsString| matches!(word.as_bytes(), [b'-', b'O', ..]);
-        let is_opencl = job.values("-x").any(|language| language == "cl" || language == "clcpp");
-        let level = job.arguments().iter().rfind(is_level);
-        level.map_or(is_opencl, |level| level != "-O0")
-            && !["-cl-opt-disable", "-disable-llvm-passes", "-disable-llvm-optzns"]
-                .iter()
-                .any(|option| job.has(option))
     }
 
     fn is_amdgpu(&self) -> bool {
@@ -120,7 +158,10 @@ impl<'j> Split<'j> {
 
     /// Writes text IR to `ir`.
     pub fn front_end(&self, ir: &Path, project: &Project) -> Job {
-        let mut job = self.front_end_without(&[], ir);
+        let libraries = if self.links_late { LIBRARIES } else { &[] };
+        let mut job = self.job.without(&[ACTIONS, BACK_END_ONLY, libraries]);
+        job.words.extend(["-emit-llvm", "-disable-llvm-passes", "-o"].map(OsString::from));
+        job.words.push(ir.into());
         if project.needs_lines() {
             // Asking for remarks, though of no pass, gives lines to the IR and none to the object.
             job.words.push("-Rpass=^$".into());
@@ -135,31 +176,30 @@ impl<'j> Split<'j> {
         job
     }
 
-    /// As [`Split::front_end`], but with source lines in the IR, and leaving the build alone.
-    pub fn front_end_for_reading(&self, ir: &Path) -> Job {
-        let mut job = self.front_end_without(SIDE_OUTPUTS, ir);
-        let remapping = [("-fdebug-prefix-map=", 0), ("-fdebug-compilation-dir=", 0)];
-        job.words = without(&job.words, &[&remapping, &[("-gno-column-info", 0)]]);
-        job.words.extend(["-debug-info-kind=line-tables-only", "-w"].map(OsString::from));
-        if !self.is_optimizing() {
-            job.words.push("-O2".into());
-        }
-        job
+    /// Whether LLVM is to see the control flow as the front end wrote it.
+    pub fn has_profile(&self) -> bool {
+        self.job.without(&[PROFILES]) != *self.job
     }
 
-    fn front_end_without(&self, dropped: Table, ir: &Path) -> Job {
-        let libraries = if self.links_late { LIBRARIES } else { &[] };
-        let mut words = without(&self.job.words, &[ACTIONS, BACK_END_ONLY, libraries, dropped]);
-        words.extend(["-emit-llvm", "-disable-llvm-passes", "-o"].map(OsString::from));
-        words.push(ir.into());
+    /// The options for a job that reads IR.
+    fn after_front_end(&self, dropped: &[Table]) -> Vec<OsString> {
+        let libraries = if self.links_late { &[] } else { LIBRARIES };
+        let options = self.job.with_words(self.job.words[..self.job.words.len() - 3].to_vec());
+        options.without(&[FRONT_END_ONLY, libraries]).without(dropped).words
+    }
+
+    /// ThinLTO's first pipeline inlines, hoists and rotates, and stops before the vectorizer.
+    pub fn simplifier(&self) -> Job {
+        let mut words =
+            self.after_front_end(&[ACTIONS, BACK_END_ONLY, AFTER_SIMPLIFICATION, LIBRARIES]);
+        words.extend(["-flto=thin", "-emit-llvm", "-o", "-", "-x", "ir", "-"].map(OsString::from));
         self.job.with_words(words)
     }
 
     /// Reads IR from standard input, so that no temporary name can reach the output.
-    pub fn back_end(&self, findings: &Findings) -> Job {
-        let libraries = if self.links_late { &[] } else { LIBRARIES };
-        let options = &self.job.words[..self.job.words.len() - 3];
-        let mut words = without(options, &[FRONT_END_ONLY, libraries]);
+    pub fn back_end(&self, project: &Project, findings: &Findings) -> Job {
+        let is_simplified = project.options.pipeline.is_none();
+        let mut words = self.after_front_end(if is_simplified { &[PROFILES] } else { &[] });
         // LLVM's own folds of the device library are not all right.
         if self.is_amdgpu() && !self.has_llvm_option("amdgpu-simplify-libcall") {
             words.extend(["-mllvm", "-amdgpu-simplify-libcall=false"].map(OsString::from));
@@ -174,22 +214,30 @@ impl<'j> Split<'j> {
         self.job.with_words(words)
     }
 
-    /// The settings for this job's source, and what the job adds to them.
-    pub fn project(&self, tuning: &Tuning) -> Result<Project, Error> {
-        let mut project = tuning.project(Some(Path::new(self.source)), self.job.directory())?;
+    /// `project`, with what the job adds to it.
+    pub fn complete(&self, mut project: Project) -> Project {
+        project.options.has_profile = self.has_profile();
         project.is_offloading =
             self.job.has("-aux-triple") || self.job.has("-fopenmp-is-target-device");
         // IR that has not met its device library cannot run until it has.
         let is_unlinked_ir = (self.job.has("-emit-llvm") || self.job.has("-emit-llvm-bc"))
-            && !LIBRARIES.iter().any(|(option, _)| self.job.has(option));
+            && !LIBRARIES.iter().any(|option| self.job.has(option));
         let prelink = self.links_late || is_unlinked_ir || self.has_llvm_option("amdgpu-prelink");
         project.options.prelink = self.is_amdgpu() && prelink;
-        Ok(project)
+        project
     }
 
     /// The module that the front end wrote to `ir`.
     pub fn read(&self, ir: &Path) -> Result<Module, Error> {
-        files::read_module_as(&format!("IR of {}", self.source.display()), ir)
+        Ok(files::read_module_as(&self.name_of_ir(), ir)?.with_version(self.version))
+    }
+
+    pub fn parse(&self, ir: Vec<u8>) -> Result<Module, Error> {
+        Ok(Module::read(&self.name_of_ir(), ir)?.with_version(self.version))
+    }
+
+    fn name_of_ir(&self) -> String {
+        format!("IR of {}", self.source.display())
     }
 
     pub fn sources(&self) -> Sources {
@@ -207,18 +255,4 @@ impl<'j> Split<'j> {
             ..Sources::default()
         }
     }
-}
-
-fn without(words: &[OsString], tables: &[&[(&str, usize)]]) -> Vec<OsString> {
-    let (mut kept, mut rest) = (Vec::new(), words);
-    while let [word, after @ ..] = rest {
-        let is_it = |&&(option, _): &&(&str, usize)| {
-            word == option
-                || option.ends_with('=') && word.as_bytes().starts_with(option.as_bytes())
-        };
-        let dropped = tables.iter().copied().flatten().find(is_it);
-        rest = after.get(dropped.map_or(0, |&(_, values)| values)..).unwrap_or_default();
-        kept.extend(dropped.is_none().then(|| word.clone()));
-    }
-    kept
 }

@@ -24,6 +24,7 @@ pub struct Settings {
     /// Absolute.
     path: PathBuf,
     text: String,
+    pub split_sums: bool,
     pub max_ulp: Option<f32>,
     pub disabled_rules: Vec<&'static str>,
     entries: Vec<Spanned<Entry>>,
@@ -34,6 +35,8 @@ pub struct Settings {
 struct Document {
     #[serde(rename = "version")]
     _version: Option<u32>,
+    #[serde(default)]
+    split_sums: bool,
     max_ulp: Option<Spanned<f32>>,
     #[serde(default)]
     disabled_rules: Vec<Spanned<String>>,
@@ -116,6 +119,7 @@ impl Settings {
             entry.get_ref().check().map_err(|cause| fault(entry.span().start, cause))?;
         }
         Ok(Settings {
+            split_sums: document.split_sums,
             max_ulp: document.max_ulp.map(bound).transpose()?,
             disabled_rules: document
                 .disabled_rules

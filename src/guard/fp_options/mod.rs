@@ -7,7 +7,7 @@ pub use self::settings::FpOptions;
 use self::settings::{Contraction, Exceptions};
 use crate::float::{FastMath, MathFn};
 use crate::guard::assumptions;
-use crate::ir::{Attribute, Attributes, Function, Memory, Module, Op, Type, Value};
+use crate::ir::{Attribute, Attributes, Function, Module, Op, Type, Value};
 use crate::library::Spelling;
 use crate::pipeline::{Context, Session};
 use crate::text::ReadError;
@@ -59,7 +59,10 @@ fn apply(function: &mut Function, context: &mut Context, options: &FpOptions) {
                 && math.is_some_and(|math| {
                     math.spelling == Spelling::C && !math.function.shape().has_second_result()
                 });
-            edit_call(function, at, flags, ignores_errno);
+            edit_call(function, at, flags);
+            if ignores_errno {
+                assumptions::ignore_errno(function, at);
+            }
         } else if options.contraction == Contraction::Off
             && math.is_some_and(|math| math.function == MathFn::Fmuladd)
         {
@@ -85,19 +88,13 @@ fn exclude_classes<'m>(
     std::mem::replace(attributes, edited) != edited
 }
 
-fn edit_call(function: &mut Function, at: Value, flags: FastMath, ignores_errno: bool) {
+fn edit_call(function: &mut Function, at: Value, flags: FastMath) {
     let (Some(mut call), module) = (function.call(at).cloned(), function.module) else { return };
     exclude_classes(module, &mut call.result_attributes, function.ty(at), flags);
     for (attributes, &argument) in
         call.argument_attributes.iter_mut().zip(function.call_arguments(at))
     {
         exclude_classes(module, attributes, function.ty(argument), flags);
-    }
-    if ignores_errno {
-        let is_other =
-            |old: &Attribute| Attributes(old.text).memory(module).is_all() && old.name != "memory";
-        let pure = Memory::empty().attribute(module.version);
-        call.attributes = call.attributes.edited(module, is_other, &pure);
     }
     if let Some(old) = function.call_mut(at) {
         *old = call;

@@ -91,6 +91,11 @@ impl FpOptions {
         flags | self.opencl
     }
 
+    /// Whether `-ffp-contract=fast` itself was given.
+    pub fn chooses_contraction(&self) -> bool {
+        self.chosen_contraction == Some(Contraction::Fast)
+    }
+
     pub fn is_constrained(&self) -> bool {
         self.dynamic_rounding || self.exceptions != Exceptions::Ignore
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use self::scope::Place;
 pub use self::scope::{Scope, Source, Strictness};
 use crate::float::{FastMath, MathFn};
-use crate::guard::assumptions;
+use crate::guard::{assumptions, permission};
 use crate::ir::syntax::unescape_lossy;
 use crate::ir::{Function, Global, GlobalId, Intrinsic, Value};
 use crate::pipeline::{Context, Session};
@@ -100,26 +100,29 @@ fn restrict(function: &mut Function, context: &mut Context) -> Vec<(GlobalId, Fa
     callees
 }
 
-/// The flags of `at`, and those that its attributes, its intrinsic or `--max-ulp` stand for. The
-/// entry's label stands for the function.
+/// The flags of `at` that have an effect, and those that its attributes, its intrinsic or binade's
+/// options stand for. The entry's label stands for the function.
 fn relaxations(function: &Function, context: &Context, at: Value) -> FastMath {
+    let has_liberties_only = permission::uses_marks(function, context.options);
     match role(function, at) {
+        Role::Header | Role::ClassTest if has_liberties_only => return FastMath::empty(),
         Role::Header => return assumptions::of_function(function),
         Role::ClassTest => {
             return assumptions::of_function(function) & (FastMath::NNAN | FastMath::NINF);
         }
         Role::Arithmetic => {}
     }
-    let mut flags = function.fast_math(at);
+    let mut liberty = FastMath::empty();
+    liberty.set(FastMath::REASSOC, permission::adds(function, at));
+    let math = context.environment.math_call(function, at);
+    liberty.set(FastMath::AFN, math.is_some_and(|math| !math.function.is_exact()));
+    let mut flags = function.fast_math(at) | context.options.granted_everywhere() & liberty;
     if let Some(call) = function.call(at) {
         let values = call.argument_attributes.iter().chain([&call.result_attributes]);
         flags.extend(values.map(|&attributes| assumptions::of_value(attributes)));
         flags.extend(function.calls(at, MathFn::Fmuladd).then_some(FastMath::CONTRACT));
-        let math =
-            context.options.max_ulp.and_then(|_| context.environment.math_call(function, at));
-        flags.extend(math.filter(|math| !math.function.is_exact()).map(|_| FastMath::AFN));
     }
-    flags
+    if has_liberties_only { flags & (liberty | FastMath::CONTRACT) } else { flags }
 }
 
 fn site(function: &Function, places: &[Place], flags: FastMath, role: Role) -> Site {
@@ -139,15 +142,15 @@ fn site(function: &Function, places: &[Place], flags: FastMath, role: Role) -> S
 }
 
 fn restrict_instruction(function: &mut Function, at: Value, flags: FastMath) {
-    function.set_fast_math(at, function.fast_math(at) - flags);
-    assumptions::withdraw_from_call(function, at, |_| flags);
+    function.set_fast_math(at, function.fast_math(at) - permission::denied_by(flags));
+    assumptions::withdraw_from_call(function, at, flags);
     if flags.contains(FastMath::CONTRACT) && function.calls(at, MathFn::Fmuladd) {
         assumptions::unfuse(function, at);
     }
 }
 
 fn restrict_header(function: &mut Function, flags: FastMath) {
-    assumptions::withdraw_from_header(function, |_| flags);
+    assumptions::withdraw_from_header(function, flags);
     assumptions::withdraw_from_function(function, flags);
 }
 
