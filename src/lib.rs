@@ -41,6 +41,11 @@ mod standins;
 mod target;
 mod text;
 
+// These need more than the public API.
+#[cfg(test)]
+#[path = "../tests/evidence/mod.rs"]
+mod evidence;
+
 /// The `binade` program. Not part of the API.
 #[doc(hidden)]
 pub use cli::main;

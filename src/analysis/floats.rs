@@ -31,6 +31,37 @@ impl Analysis<'_> {
         facts.without(!tested.classes).within(tested.low, tested.high).tightened(format)
     }
 
+    /// The flags on which an answer about `at` or its operands may rest.
+    pub fn assumptions(&self, function: &Function, at: Value) -> FastMath {
+        let mut assumed = FastMath::empty();
+        let mut level = vec![at];
+        for _ in 0..=DEPTH + 2 {
+            for &value in &level {
+                let excluded = match function.detail(value) {
+                    Detail::Index(index) if function.op(value) == Op::Argument => {
+                        function.header().parameters[*index as usize].attributes.excluded_classes()
+                    }
+                    Detail::Call(call) => call.result_attributes.excluded_classes(),
+                    _ => Class::empty(),
+                };
+                assumed |= function.fast_math(value);
+                for flag in [FastMath::NNAN, FastMath::NINF] {
+                    if excluded.intersects(Class::ruled_out_by(flag)) {
+                        assumed |= flag;
+                    }
+                }
+            }
+            level = level
+                .iter()
+                .flat_map(|&value| function.operands(value).iter().take(2 * MAX_INCOMING))
+                .copied()
+                .collect();
+            level.sort_unstable();
+            level.dedup();
+        }
+        assumed & FastMath::FACTS
+    }
+
     pub fn calls(&self, function: &Function, value: Value, math: MathFn) -> bool {
         self.math_call(function, value).is_some_and(|call| call.function == math)
     }

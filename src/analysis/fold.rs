@@ -39,6 +39,10 @@ impl Head {
     }
 }
 
+/// The exceptions with which a C function may set `errno`.
+const ERRORS: Status =
+    Status::INVALID_OP.union(Status::DIV_BY_ZERO).union(Status::OVERFLOW).union(Status::UNDERFLOW);
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Lane {
     Poison,
@@ -53,6 +57,8 @@ pub struct Folder<'e, 'a> {
     pub status: Status,
     /// Gives the second result of `sincos` and its kin in place of the first.
     pub second_result: bool,
+    /// Whether a result may be rounded here that a library might round otherwise.
+    pub may_round_calls: bool,
 }
 
 impl<'e, 'a> Folder<'e, 'a> {
@@ -62,7 +68,13 @@ impl<'e, 'a> Folder<'e, 'a> {
             round: Round::NearestTiesToEven,
             status: Status::OK,
             second_result: false,
+            may_round_calls: !environment.library.keeps_bits,
         }
+    }
+
+    /// Whether a C function would have set `errno` for what has been folded.
+    pub fn has_failed(&self) -> bool {
+        self.status.intersects(ERRORS)
     }
 
     /// `None` unless all operands are numbers, `undef` or `poison`, and there is one right result.
@@ -185,6 +197,9 @@ impl<'e, 'a> Folder<'e, 'a> {
             ) => math.evaluate(&numbers)?,
             _ => return None,
         };
+        if !self.may_round_calls && !math.is_exact() && outcome.status.contains(Status::INEXACT) {
+            return None;
+        }
         match if self.second_result { outcome.second? } else { outcome.value } {
             Number::Float(value) => self.output(Rounded { value, status: outcome.status }),
             Number::Int(value) => {

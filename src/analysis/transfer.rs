@@ -212,6 +212,11 @@ pub fn math(function: MathFn, arguments: &[Facts], format: Format) -> Facts {
     };
     let between =
         |classes: Class, low: f64, high: f64| Facts::of_classes(classes).within(low, high);
+    // A vector library's sine goes past 1.
+    let roughly = |classes: Class, low: f64, high: f64| {
+        let slack = 1.0 + LIBRARY_ULPS / (1u64 << (format.precision().min(53) - 1)) as f64;
+        between(classes, low * slack, high * slack)
+    };
     match function {
         Fabs => x.abs(),
         Copysign => match y.sign() {
@@ -270,11 +275,11 @@ pub fn math(function: MathFn, arguments: &[Facts], format: Format) -> Facts {
         Cbrt | Rsqrt | Sinh | Cosh | Asinh | Expm1 => {
             Facts::of_classes(monotonic(function, x, format))
         }
-        Tanh | Erf => between(monotonic(function, x, format), -1.0, 1.0),
+        Tanh | Erf => roughly(monotonic(function, x, format), -1.0, 1.0),
         Atan => between(monotonic(function, x, format), -1.6, 1.6),
-        Erfc => between(Class::POSITIVE | any_nan, 0.0, 2.0),
+        Erfc => roughly(Class::POSITIVE | any_nan, 0.0, 2.0),
         Sin | Cos | Sinpi | Cospi => {
-            between(Class::FINITE | nan_unless(x.never(Class::INF)), -1.0, 1.0)
+            roughly(Class::FINITE | nan_unless(x.never(Class::INF)), -1.0, 1.0)
         }
         Tan => Facts::of_classes(!Class::NAN | nan_unless(x.never(Class::INF))),
         Asin => between(signs_of(x) | nan_unless(x.magnitude() <= 1.0), -1.6, 1.6),

@@ -2,12 +2,10 @@
 
 mod agreement;
 mod describe;
-mod eval;
+pub mod eval;
 pub mod evidence;
 mod inputs;
 mod refine;
-#[cfg(test)]
-mod transfer_tests;
 
 use rayon::prelude::*;
 

@@ -17,6 +17,15 @@ Examples:
   binade rules power-half
   binade rules --format json";
 
+const LABELS: [(&str, &str); 6] = [
+    ("proved", "Proved for all inputs of `float`, or of integers"),
+    ("half", "Proved for `half` alone"),
+    ("examples", "Rust makes the result, and that is proved for a few examples"),
+    ("identity", "Equal at 256 bits on special and seeded inputs"),
+    ("bounded", "An error bound, measured"),
+    ("none", "Keeps every value, and has only tests"),
+];
+
 /// List the rules, or explain one, with what it needs and its evidence
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -151,14 +160,11 @@ fn page(entries: &[Entry], out: &mut String) -> fmt::Result {
         entries.split_at(entries.partition_point(|entry| entry.declaration.is_some()));
     let count = |label| entries.iter().filter(|entry| entry.label() == label).count();
     writeln!(out, "# Rules\n\n`binade rules --format markdown` writes this page.")?;
-    writeln!(
-        out,
-        "Of the {} rules, {} are proved, {} are identities and {} are bounded.",
-        entries.len(),
-        count("proved"),
-        count("identity"),
-        count("bounded")
-    )?;
+    writeln!(out, "\n| Label | Rules | Evidence |\n|---|---|---|")?;
+    for (label, meaning) in LABELS {
+        writeln!(out, "| {label} | {} | {meaning} |", count(label))?;
+    }
+    writeln!(out, "| all | {} | |\n", entries.len())?;
     writeln!(
         out,
         "[Evidence](evidence.md) explains the labels, and [Writing rules](writing-rules.md) the notation."

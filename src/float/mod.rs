@@ -6,8 +6,6 @@ mod flags;
 mod format;
 mod function;
 mod math;
-#[cfg(test)]
-pub mod oracle;
 mod ordinal;
 mod predicate;
 pub mod sample;
@@ -19,6 +17,8 @@ pub use flags::FastMath;
 pub use format::Format;
 pub use function::{MathFn, Shape};
 pub use math::Number;
+#[cfg(test)]
+pub use math::Outcome;
 pub use predicate::FloatPredicate;
 pub use rustc_apfloat::{Round, Status};
 pub use value::{Float, Rounded};

@@ -35,7 +35,7 @@ impl Float {
 
 #[cfg(test)]
 mod tests {
-    use crate::float::oracle::FORMATS;
+    use crate::evidence::oracle::FORMATS;
     use crate::float::{Class, sample};
 
     #[test]

@@ -168,6 +168,16 @@ impl<'m> Module<'m> {
         }
     }
 
+    /// The value of a module flag, with its type, as in `i32 1`.
+    pub fn flag(&self, name: &str) -> Option<&'m str> {
+        let flags = self.node(self.named_metadata.get("llvm.module.flags")?)?;
+        flags.operands().find_map(|flag| {
+            let mut operands = self.node(flag)?.operands();
+            let key = operands.nth(1)?.strip_prefix("!\"")?.strip_suffix('"')?;
+            operands.next().filter(|_| key == name)
+        })
+    }
+
     /// The first number that no node has.
     pub fn next_metadata(&self) -> u32 {
         self.metadata.last().map_or(0, |entry| entry.0 + 1)

@@ -7,7 +7,6 @@ use super::names::{Identity, Spelling};
 use super::table::{Traits, row};
 use crate::float::{Format, MathFn};
 use crate::ir::{Attributes, Builder, Function, Header, Intrinsic, Memory, Type, Value};
-use crate::target::Arch;
 
 /// What a new call must be like.
 #[derive(Clone, Copy, Debug)]
@@ -63,34 +62,36 @@ impl Environment<'_> {
         parameters: &[Type],
         style: Style,
     ) -> bool {
-        let (row, triple) = (row(wanted.function), self.library.triple);
+        let row = row(wanted.function);
+        let triple = self.library.triple;
+        let version = function.module.version;
         let Some(format) = parameters[0].format().filter(|_| wanted.exists()) else { return false };
         let is_same_function = style.original.is_some_and(|call| call.function == wanted.function);
         if wanted.spelling == Spelling::Intrinsic {
-            let is_narrow = matches!(format, Format::Half | Format::Single);
-            let is_compiled = match triple.arch {
-                _ if row.has(Traits::INLINE) => true,
-                // Until then it was the hardware's approximation.
-                Arch::AmdGpu if wanted.function == MathFn::Sqrt => function.module.version >= 18,
-                Arch::AmdGpu => {
-                    row.has(Traits::AMD)
-                        || row.has(Traits::AMD_NARROW) && is_narrow && function.module.version >= 17
+            let was_this_intrinsic = is_same_function
+                && style.original.is_some_and(|call| call.spelling == Spelling::Intrinsic);
+            let is_compiled = match wanted.function {
+                // A narrower format is compiled no worse, but its root may be less exact.
+                math if triple.is_gpu() => {
+                    was_this_intrinsic && math != MathFn::Sqrt
+                        || row.is_compiled_on_gpu(triple, format, version)
                 }
-                _ if triple.is_gpu() => row.has(Traits::AMD),
+                _ if row.has(Traits::INLINE) || wanted.function == MathFn::Powi => true,
                 // The back end may call the C function, in float for narrower formats.
                 _ => {
-                    let is_recursive = self.is_inside(wanted.function);
-                    let is_present =
-                        row.is_in_c_library(triple, Format::Double) || is_same_function;
+                    let is_present = if triple.int_bits() < 32 {
+                        // AVR's back end calls no function of 64-bit floats.
+                        was_this_intrinsic || row.is_safe_to_add(triple) && format <= Format::Single
+                    } else {
+                        is_same_function || row.is_in_c_library(triple, Format::Double)
+                    };
                     is_present
-                        && !is_recursive
+                        && !self.is_inside(wanted.function)
                         && self.allows_lowering(function, wanted.function, format)
                 }
             };
             return is_compiled
-                && Intrinsic::Math(wanted.function)
-                    .since()
-                    .is_some_and(|since| since <= function.module.version);
+                && Intrinsic::Math(wanted.function).since().is_some_and(|since| since <= version);
         }
         // One library function may be built on another, so a new call could close a cycle.
         if self.own.is_some_and(|own| own.function == wanted.function || !is_same_function) {
@@ -112,7 +113,8 @@ impl Environment<'_> {
                     row.is_in_c_library(
                         triple,
                         if is_long_double { Format::Double } else { format },
-                    ) && self.allows_c_function(function, &symbol)
+                    ) && (existing.is_some() || row.is_safe_to_add(triple))
+                        && self.allows_c_function(function, &symbol)
                 }
                 spelling => {
                     (self.library.prelink || function.module.find(&symbol).is_some())
@@ -122,11 +124,13 @@ impl Environment<'_> {
     }
 
     /// Whether the C function that an intrinsic may be lowered to is the standard one.
-    fn allows_lowering(&self, function: &Function, math: MathFn, format: Format) -> bool {
+    pub fn allows_lowering(&self, function: &Function, math: MathFn, format: Format) -> bool {
         let lowered = Identity { function: math, spelling: Spelling::C, native: false };
         let symbol = lowered.symbol(&[Type::float(format.max(Format::Single))]).unwrap_or_default();
-        self.allows_builtin(function, &symbol)
-            && !function.module.find(&symbol).is_some_and(|id| function.global(id).is_local())
+        let is_own = |id| {
+            function.global(id).is_local() || self.library.is_own(function.global(id), lowered)
+        };
+        self.allows_builtin(function, &symbol) && !function.module.find(&symbol).is_some_and(is_own)
     }
 
     /// Calls `math`, which has one floating-point result, in the best spelling; `None` if none can
@@ -175,7 +179,7 @@ impl Identity {
         for parameter in header
             .parameters
             .iter_mut()
-            .filter(|parameter| parameter.ty == Type::I32 && self.spelling == Spelling::C)
+            .filter(|parameter| parameter.ty.int_width().is_some() && self.spelling == Spelling::C)
         {
             // RISC-V, PowerPC and others want this of an `int`, and the rest ignore it.
             parameter.attributes = Attributes("signext");

@@ -17,21 +17,56 @@ pub struct Library<'m> {
     pub prelink: bool,
     /// `-disable-simplify-libcalls`: no C function has a known meaning.
     pub no_c_library: bool,
-    /// Elsewhere `_Z3powff` is some C++ function of the user's.
+    /// Without a liberty, a call of an inexact function must give the library's own bits.
+    pub keeps_bits: bool,
+    module: &'m Module<'m>,
     has_device_library: bool,
+    /// In HIP, CUDA and OpenMP, `_Z3powff` is some C++ function of the user's.
+    has_opencl_names: bool,
     identities: Vec<OnceLock<Option<Identity>>>,
 }
 
 impl<'m> Library<'m> {
-    pub fn new(module: &Module<'m>) -> Library<'m> {
+    pub fn new(module: &'m Module<'m>) -> Library<'m> {
         let triple = Triple::parse(module.triple);
+        let has_device_library =
+            triple.is_gpu() || module.named_metadata.contains_key("opencl.ocl.version");
+        let is_offloaded_cpp =
+            [".hip\"", ".cu\""].iter().any(|end| module.source_name.ends_with(end))
+                || ["amdgpu_printf_kind", "nvvm-reflect-ftz", "openmp-device"]
+                    .iter()
+                    .any(|name| module.flag(name).is_some());
         Library {
             triple,
             prelink: false,
             no_c_library: false,
-            has_device_library: triple.is_gpu()
-                || module.named_metadata.contains_key("opencl.ocl.version"),
+            keeps_bits: false,
+            module,
+            has_device_library,
+            has_opencl_names: has_device_library && !is_offloaded_cpp,
             identities: vec![OnceLock::new(); module.globals.len()],
+        }
+    }
+
+    /// Whether `global` only shares its name with a library's function.
+    pub(super) fn is_own(&self, global: &Global, identity: Identity) -> bool {
+        let is_defined = global.body().is_some() && !global.has_linkage(&["available_externally"]);
+        let has = |name| self.module.named_metadata.contains_key(name);
+        match identity.spelling {
+            // C reserves only its own names. glibc's header says that the others throw nothing.
+            Spelling::C
+                if !row(identity.function).has(Traits::C) && !global.name.starts_with("__") =>
+            {
+                let is_from_header = global
+                    .header()
+                    .is_some_and(|header| header.attributes.has(self.module, "nounwind"));
+                is_defined || has("llvm.ident") && !is_from_header
+            }
+            Spelling::OpenCl => {
+                !self.has_opencl_names
+                    || is_defined && has("llvm.ident") && !has("opencl.ocl.version")
+            }
+            _ => false,
         }
     }
 
@@ -54,7 +89,7 @@ impl<'m> Library<'m> {
             _ => self.has_device_library,
         };
         let fits = identity.fits(global.name, header.result, &parameters, self.triple.int_bits());
-        (is_available && fits).then_some(identity)
+        (is_available && fits && !self.is_own(global, identity)).then_some(identity)
     }
 
     pub fn identity(&self, function: &Function, id: GlobalId) -> Option<Identity> {
@@ -121,7 +156,7 @@ impl<'a> Environment<'a> {
         let (name, types) =
             (function.callee_name(call)?, [function.ty(vector), function.ty(scalar)]);
         let identity = identify(name).filter(|identity| {
-            identity.spelling == Spelling::OpenCl && self.library.has_device_library
+            identity.spelling == Spelling::OpenCl && self.library.has_opencl_names
         })?;
         let second = match identity.function {
             MathFn::Fmin | MathFn::Fmax => types[0].scalar(),

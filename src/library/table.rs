@@ -28,6 +28,7 @@ bitflags::bitflags! {
 
 #[derive(Clone, Copy)]
 pub struct Row {
+    function: MathFn,
     pub traits: Traits,
 }
 
@@ -41,7 +42,9 @@ pub fn row(function: MathFn) -> Row {
         Floor | Ceil | Trunc | Round | Rint | Fmin | Fmax => c | gpu | amd,
         Nearbyint => c | amd,
         Roundeven => linux | amd,
-        Canonicalize | Minimum | Maximum | Powi => inline,
+        Canonicalize | Minimum | Maximum => inline,
+        // Its intrinsic calls the compiler's own library, which GPUs lack.
+        Powi => Traits::empty(),
         Minimumnum | Maximumnum => linux | inline,
         Fmuladd => gpu | amd | inline,
         Lround | Llround | Lrint | Llrint => c | errno,
@@ -66,7 +69,7 @@ pub fn row(function: MathFn) -> Row {
         Lgamma | Minmag | Maxmag | Pown | Rootn | Sinpi | Cospi | Tanpi | Asinpi | Acospi
         | Atanpi | Atan2pi | Fract => gpu,
     };
-    Row { traits }
+    Row { function, traits }
 }
 
 impl Row {
@@ -79,12 +82,64 @@ impl Row {
         let has_format = match format {
             Format::Double => true,
             // 32-bit MSVC has most float functions only as macros.
-            Format::Single => !(triple.is_msvc() && triple.arch == Arch::X86),
+            Format::Single if triple.is_msvc() && triple.arch == Arch::X86 => false,
+            // These it has only as inline functions in its header.
+            Format::Single if triple.is_msvc() => !matches!(
+                self.function,
+                MathFn::Ldexp | MathFn::Frexp | MathFn::Hypot | MathFn::Fabs
+            ),
+            Format::Single => true,
             _ => triple.may_have_long_double(format),
         };
         let is_linux = triple.os == Os::Linux && !triple.has_part(&["android"]);
         has_format
             && !triple.is_gpu()
             && (self.has(Traits::C) || self.has(Traits::LINUX) && is_linux)
+    }
+
+    /// Whether a call may be added where the program has none. The libraries of 16-bit
+    /// processors stop short of C99.
+    pub fn is_safe_to_add(self, triple: Triple) -> bool {
+        use MathFn::*;
+        let is_c89 = matches!(
+            self.function,
+            Fabs | Floor
+                | Ceil
+                | Fmod
+                | Ldexp
+                | Frexp
+                | Modf
+                | Sqrt
+                | Exp
+                | Log
+                | Log10
+                | Pow
+                | Sin
+                | Cos
+                | Tan
+                | Asin
+                | Acos
+                | Atan
+                | Atan2
+                | Sinh
+                | Cosh
+                | Tanh
+        );
+        is_c89 || triple.int_bits() >= 32
+    }
+
+    /// Whether a GPU's back end compiles the intrinsic, as accurately as OpenCL asks.
+    pub fn is_compiled_on_gpu(self, triple: Triple, format: Format, version: u32) -> bool {
+        let is_narrow = matches!(format, Format::Half | Format::Single);
+        match (triple.arch, self.function) {
+            // Until then it was the hardware's approximation.
+            (Arch::AmdGpu, MathFn::Sqrt) => version >= 18,
+            (Arch::AmdGpu, _) => {
+                self.traits.intersects(Traits::AMD | Traits::INLINE)
+                    || self.has(Traits::AMD_NARROW) && is_narrow && version >= 17
+            }
+            (Arch::Spir, MathFn::Ldexp) => false,
+            _ => self.traits.intersects(Traits::AMD | Traits::INLINE),
+        }
     }
 }

@@ -72,7 +72,7 @@ pub fn spare_guarded(remarks: &mut Vec<Remark>) {
 
 pub fn print(function: &mut Function, context: &mut Context) {
     for reduction in find(function, context) {
-        let mut words = vec![<&str>::from(reduction.combiner)];
+        let mut words = vec![<&str>::from(reduction.combiner).trim_start_matches("vector.reduce.")];
         words.extend(reduction.flags.keywords());
         words.extend(reduction.is_conditional.then_some("conditional"));
         words.extend(reduction.ordered_by.map(|_| "ordered"));

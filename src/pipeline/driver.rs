@@ -124,7 +124,10 @@ impl Session<'_, '_> {
 
     pub fn library(&self) -> Library<'_> {
         let mut library = Library::new(self.module);
-        (library.prelink, library.no_c_library) = (self.options.prelink, self.options.no_c_library);
+        library.prelink = self.options.prelink;
+        library.no_c_library = self.options.no_c_library;
+        library.keeps_bits =
+            self.options.has_default_passes() && !self.options.no_guard && !library.triple.is_gpu();
         library
     }
 

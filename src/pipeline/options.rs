@@ -77,6 +77,10 @@ impl Options {
         if self.front_end_marks.is_some() { FastMath::empty() } else { self.asked() }
     }
 
+    pub(crate) fn has_default_passes(&self) -> bool {
+        self.pipeline.is_none()
+    }
+
     pub(crate) fn allows(&self, rule: &str) -> bool {
         !self.disabled_rules.contains(&rule)
     }

@@ -54,8 +54,10 @@ pub enum RemarkKind {
 #[serde(rename_all = "kebab-case", tag = "kind", content = "ulp")]
 #[non_exhaustive]
 pub enum Effect {
-    /// The same bits, apart from what `nnan`, `ninf` and `nsz` rule out.
+    /// The same bits, apart from the payloads of NaNs.
     Exact,
+    /// The same bits, unless a value that `nnan`, `ninf` or `nsz` rules out occurs after all.
+    Assumed,
     /// Within this many units in the last place of the true result.
     Bounded(f32),
     /// Equal over the real numbers, but rounded differently.

@@ -143,8 +143,10 @@ impl Finding {
         let excepted = excepted.iter().filter(|(flag, _)| self.flags.contains(flag));
         let excepted = excepted.map(|(_, values)| *values).collect::<Vec<_>>().join(" and ");
         match self.effect {
-            Effect::Exact if excepted.is_empty() => "values do not change".to_owned(),
-            Effect::Exact => format!("values do not change, apart from {excepted}"),
+            Effect::Exact | Effect::Assumed if !excepted.is_empty() => {
+                format!("values can change, but only for {excepted}")
+            }
+            Effect::Exact | Effect::Assumed => "values do not change".to_owned(),
             Effect::Bounded(ulp) => {
                 format!("values can change: within {ulp} ULP of the true result")
             }

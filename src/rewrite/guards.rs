@@ -2,9 +2,11 @@
 
 use super::matcher::{Attempt, Match, Rewriter};
 use super::rule::{Expr, Form, Guard, Rule};
+use super::rule_named;
 use crate::analysis::fold::Head;
 use crate::analysis::{Facts, compare_outcomes};
 use crate::float::{Class, DenormalMode, FastMath, Format};
+use crate::guard::permission::max_ulp;
 use crate::ir::{Op, Value};
 
 impl Rewriter<'_, '_> {
@@ -19,10 +21,54 @@ impl Rewriter<'_, '_> {
         // An inner call stays where it is, with its `errno`, so using its value costs nothing.
         let replaced =
             if form.creates_instructions() { &found.nodes[..] } else { &found.nodes[..1] };
-        let loses_errno = !rule.keeps_errno
+        let loses_errno = (!rule.keeps_errno || form.loses_errno)
             && replaced.iter().any(|node| node.call.is_some_and(|call| call.sets_errno));
+        self.weigh_needs(&form.needs, found, loses_errno, wants_misses)
+    }
+
+    /// How the needs of a `=> rust` rule stand at the instruction that it would replace. `None` if
+    /// the rule is turned off, or if no flag would help.
+    pub fn weigh_rust(&mut self, rule: &Rule, at: Value) -> Option<Attempt> {
+        self.options.allows(rule.name).then_some(())?;
+        let head = self.view(at).map_or(Head::Op(self.function.op(at)), |view| view.0);
+        let call = self.analysis.math_call(self.function, at);
+        let loses_errno = !rule.keeps_errno && call.is_some_and(|call| call.sets_errno);
+        self.weigh_needs(&rule.needs, &Match::of_root(at, head, call), loses_errno, true)
+    }
+
+    /// The flags by which the rule of this name may replace `at`, if it may. Every rewrite passes
+    /// through here before it is made; Rust asks earlier only to save building a result.
+    pub fn permit(&mut self, name: &str, at: Value) -> Option<FastMath> {
+        let rule = rule_named(name).expect("a declared rule");
+        if !rule.is_made_by_rust() {
+            return self.options.allows(name).then_some(FastMath::empty());
+        }
+        self.weigh_rust(rule, at).filter(Attempt::is_allowed).map(|attempt| attempt.used)
+    }
+
+    /// A result that is merely as accurate as a library's still has other bits, so on a CPU the
+    /// default passes want a liberty for it. Where `errno` does not count, LLVM itself puts the
+    /// correctly rounded result in place of such a call.
+    pub(super) fn keeps_promise(&self, rule: &Rule, found: &Match, flags: FastMath) -> bool {
+        let sets_errno = found.nodes[0].call.is_some_and(|call| call.sets_errno);
+        rule.ulp.is_none_or(|bound| {
+            !self.analysis.environment.library.keeps_bits
+                || bound <= 0.5 && !sets_errno
+                || flags.intersects(FastMath::PERMISSIONS)
+                || max_ulp(self.function, self.options, found.root())
+                    .is_some_and(|limit| bound <= limit)
+        })
+    }
+
+    fn weigh_needs(
+        &mut self,
+        needs: &[Vec<Guard>],
+        found: &Match,
+        loses_errno: bool,
+        wants_misses: bool,
+    ) -> Option<Attempt> {
         let mut attempt = Attempt { loses_errno, ..Attempt::default() };
-        for alternatives in &form.needs {
+        for alternatives in needs {
             if !wants_misses && !attempt.is_allowed() {
                 return None;
             }
@@ -75,6 +121,10 @@ impl Rewriter<'_, '_> {
                     None => self.facts_of(subject, found).map(|facts| (facts.low, facts.high))?,
                 };
                 *low <= least && most <= *high
+            }
+            Guard::Small(subject) => {
+                let value = self.evaluate(subject, found, None)?.0;
+                self.analysis.integer(self.function, value, root)?.sign_bits() >= 2
             }
             Guard::Defined(subject) => {
                 let value = self.evaluate(subject, found, None)?.0;

@@ -11,6 +11,7 @@ use crate::analysis::fold::Head;
 use crate::float::{Class, FastMath, Float, Format, Round};
 use crate::ir::{Constant, Function, Integer, Op, Value};
 use crate::library::{Constrained, Exceptions, MathCall};
+use crate::pipeline::Options;
 
 pub const MAX_VARIABLES: usize = 8;
 
@@ -20,7 +21,7 @@ pub struct Rewriter<'r, 'm> {
     pub analysis: &'r Analysis<'r>,
     /// `instsimplify` only finds values that exist already, or constants.
     pub may_create: bool,
-    pub disabled_rules: &'r [&'static str],
+    pub options: &'r Options,
 }
 
 /// What an instruction is to be replaced with, and why.
@@ -74,6 +75,12 @@ pub(super) struct Match {
 }
 
 impl Match {
+    /// The one instruction that a rule without a result of its own replaces.
+    pub fn of_root(value: Value, head: Head, call: Option<MathCall>) -> Match {
+        let root = Matched { value, head, call, is_conditional: false };
+        Match { nodes: smallvec::smallvec![root], ..Match::default() }
+    }
+
     pub fn root(&self) -> Value {
         self.nodes[0].value
     }
@@ -189,8 +196,9 @@ impl Rewriter<'_, '_> {
             found.swaps = 0;
             loop {
                 if self.matches_form(form, root, &mut found)
-                    && !self.disabled_rules.contains(&rule.name)
+                    && self.options.allows(rule.name)
                     && let Some(attempt) = self.weigh(rule, form, &found, wants_misses)
+                    && self.keeps_promise(rule, &found, attempt.used | attempt.lacking)
                     && let Some(plan) = self.plan(rule, form, &found)
                     && let Some(result) = visit(self, rule, &found, &plan, attempt)
                 {

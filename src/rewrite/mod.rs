@@ -11,6 +11,8 @@ mod rule;
 
 use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+
 pub use flags::{inherited_facts, rounds};
 pub use matcher::{Attempt, Rewrite, Rewriter};
 pub use parse::parse_rules;
@@ -56,7 +58,9 @@ pub static RULES: LazyLock<Vec<Rule>> = LazyLock::new(|| {
 });
 
 pub fn rule_named(name: &str) -> Option<&'static Rule> {
-    RULES.iter().find(|rule| rule.name == name)
+    static BY_NAME: LazyLock<FxHashMap<&str, &Rule>> =
+        LazyLock::new(|| RULES.iter().map(|rule| (rule.name, rule)).collect());
+    BY_NAME.get(name).copied()
 }
 
 /// Whether some release had a rule of this name, so that settings may still name it.

@@ -50,10 +50,22 @@ fn parse_rule(topic: &'static str, paragraph: &'static str) -> Result<Rule> {
             ["keeps", "errno"] => rule.keeps_errno = true,
             ["may", "grow"] => rule.may_grow = true,
             ["within", bound, "ulp"] => rule.ulp = Some(number(bound)? as f32),
+            ["asks", "analysis"] => rule.asks = true,
             ["needs", ..] => shared_needs.extend(line),
             ["for", ref rest @ ..] => choices = multiply(&choices, rest)?,
             _ => patterns.push(line),
         }
+    }
+    let is_rust = |pattern: &Vec<Token>| pattern.contains(&"rust");
+    if patterns.iter().any(is_rust) {
+        // Its patterns are examples, so only what names no part of them can be enforced.
+        let tokens = shared_needs.iter().rev().copied().collect();
+        rule.needs = Parser { tokens, variables: Vec::new(), may_bind: false }.needs()?;
+        if patterns.iter().any(|pattern| !is_rust(pattern) || pattern.contains(&"needs")) {
+            return Err("all forms must be `=> rust`, with `given` in place of `needs`".into());
+        }
+    } else if patterns.iter().any(|pattern| pattern.contains(&"given")) {
+        return Err("`given` is for the examples of `=> rust`".into());
     }
     for pattern in &patterns {
         let is_used =
@@ -132,18 +144,25 @@ impl Parser {
         self.may_bind = false;
         self.expect("=>")?;
         let result = if self.eat("rust") { None } else { Some(self.expr()?) };
+        let loses_errno = self.eat("loses");
+        if loses_errno {
+            self.expect("errno")?;
+        }
+        let needs = self.needs()?;
+        Ok(Form { pattern, result, needs, loses_errno, variables: self.variables })
+    }
+
+    /// The rest of the line.
+    fn needs(&mut self) -> Result<Vec<Vec<Guard>>> {
         let mut needs = Vec::new();
-        while self.eat("needs") || self.eat(",") {
+        while self.eat("needs") || self.eat("given") || self.eat(",") {
             let mut alternatives = vec![self.guard()?];
             while self.eat("|") {
                 alternatives.push(self.guard()?);
             }
             needs.push(alternatives);
         }
-        match self.tokens.last() {
-            Some(token) => Err(format!("unexpected `{token}`")),
-            None => Ok(Form { pattern, result, needs, variables: self.variables }),
-        }
+        self.tokens.last().map_or(Ok(needs), |token| Err(format!("unexpected `{token}`")))
     }
 
     fn variable(&mut self, name: Token) -> Result<usize> {
@@ -217,6 +236,7 @@ impl Parser {
             "holds" => Guard::Holds(subject),
             "exact" => Guard::Exact(subject),
             "integral" => Guard::Integral(subject),
+            "small" => Guard::Small(subject),
             "defined" => Guard::Defined(subject),
             "sign-clear" | "sign-set" => Guard::Sign(subject, word == "sign-set"),
             "wider" => Guard::Wider(subject, self.expr()?),

@@ -2,13 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::matcher::{Match, Rewriter};
+use super::matcher::{Match, Matched, Rewriter};
 use super::rule::{Expr, Form, Literal, Rule};
 use super::{inherited_facts, rounds};
 use crate::analysis::fold::{Folder, Head};
 use crate::float::{Class, FastMath, MathFn, Shape};
 use crate::ir::{Builder, Op, Type, Value};
-use crate::library::{Environment, Style};
+use crate::library::{Environment, Spelling, Style};
+use crate::remark::Effect;
+use crate::target::Arch;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Source {
@@ -29,6 +31,8 @@ struct Steps {
     list: Vec<Step>,
     /// Folding a constant rounded, or raised some other exception.
     is_inexact: bool,
+    /// A call was folded that would have set `errno`.
+    has_failed: bool,
 }
 
 pub(super) struct Plan {
@@ -47,16 +51,22 @@ impl<'m> Rewriter<'_, 'm> {
         let mut plan =
             Plan { steps: steps.list, result, keeps_errno: rule.keeps_errno, saves: false };
         let style = self.style(found, &plan);
-        let can_spell = |step: &Step| match step.head {
-            Head::Math(math) => {
-                let types: SmallVec<[Type; 3]> = step
-                    .operands
-                    .iter()
-                    .map(|&operand| self.source_type(operand, &plan.steps))
-                    .collect();
-                self.analysis.environment.spelling_for(self.function, math, &types, style).is_some()
-            }
-            _ => true,
+        if style.sets_errno && steps.has_failed {
+            return None;
+        }
+        let can_spell = |step: &Step| {
+            let spelling = match step.head {
+                Head::Math(math) => {
+                    let source_type = |&operand: &Source| self.source_type(operand, &plan.steps);
+                    let types: SmallVec<[Type; 3]> =
+                        step.operands.iter().map(source_type).collect();
+                    self.analysis.environment.spelling_for(self.function, math, &types, style)
+                }
+                _ => Some(Spelling::Intrinsic),
+            };
+            spelling.is_some_and(|spelling| {
+                rule.effect() != Effect::Exact || self.rounds_as_before(step, spelling, found)
+            })
         };
         let (cost, saving) = (
             plan.steps.iter().map(|step| step.head.weight()).sum::<u32>(),
@@ -76,6 +86,24 @@ impl<'m> Rewriter<'_, 'm> {
             && result != Source::Value(found.root());
         plan.saves = cost < saving;
         (is_possible && (cost <= saving || rule.may_grow)).then_some(plan)
+    }
+
+    /// OpenCL rounds roots and quotients correctly only in `double`, and so does SPIR-V.
+    fn rounds_as_before(&self, step: &Step, spelling: Spelling, found: &Match) -> bool {
+        let is_loose = spelling.is_device_library()
+            || self.analysis.environment.library.triple.arch == Arch::Spir;
+        let is_same =
+            |node: &Matched| node.head == step.head && self.function.ty(node.value) == step.ty;
+        !is_loose
+            || !matches!(step.head, Head::Op(Op::FDiv) | Head::Math(MathFn::Sqrt))
+            || step.ty.scalar() == Type::DOUBLE
+            || found.nodes.iter().any(is_same)
+    }
+
+    /// The type of C's `int`, which is what a back end passes an exponent as.
+    fn exponent_type(&self, math: MathFn, result: Type) -> Type {
+        let int = Type::int(self.analysis.environment.library.triple.int_bits());
+        if math == MathFn::Powi { int } else { result.with_scalar(int) }
     }
 
     /// What the matched instructions cost that nothing would use afterwards.
@@ -178,11 +206,8 @@ impl<'m> Rewriter<'_, 'm> {
                 }
                 Head::Op(Op::Select) if index == 0 => None,
                 Head::Op(op) if op.is_cast() => None,
-                Head::Math(MathFn::Powi) if index == 1 => {
-                    self.infer(operand, found).or(Some(Type::I32))
-                }
                 Head::Math(math) if index == 1 && math.shape() == Shape::Scaled => {
-                    self.infer(operand, found).or(Some(ty.with_scalar(Type::I32)))
+                    self.infer(operand, found).or(Some(self.exponent_type(math, ty)))
                 }
                 _ => Some(ty),
             };
@@ -202,11 +227,8 @@ impl<'m> Rewriter<'_, 'm> {
             Head::Op(op) if op.is_cast() => {
                 types[0].has_shape_of(ty) && self.function.is_valid_cast(op, types[0], ty)
             }
-            Head::Math(MathFn::Powi) => {
-                types[1] == Type::int(self.analysis.environment.library.triple.int_bits())
-            }
             Head::Math(math) if math.shape() == Shape::Scaled => {
-                types[1] == ty.with_scalar(Type::I32)
+                types[1] == self.exponent_type(math, ty)
             }
             _ => true,
         };
@@ -223,6 +245,7 @@ impl<'m> Rewriter<'_, 'm> {
             let mut folder = Folder::new(&self.analysis.environment);
             let folded = folder.fold(self.function, head, &constants, ty)?;
             steps.is_inexact |= !folder.status.is_empty();
+            steps.has_failed |= matches!(head, Head::Math(_)) && folder.has_failed();
             return Some(Source::Value(folded));
         }
         let step = Step { head, ty, operands: sources };
@@ -299,12 +322,33 @@ impl<'m> Rewriter<'_, 'm> {
         known
     }
 
+    /// Behind the guard, a flag marks a liberty of a sum or of a math call. It passes only to
+    /// another of the same kind, since it would mean something else on a division or a root.
+    fn permissions(&self, step: &Step, found: &Match) -> FastMath {
+        let shared = found.permissions(self.function);
+        if !self.analysis.environment.library.keeps_bits {
+            return shared;
+        }
+        let is_sum =
+            |head| matches!(head, Head::Op(Op::FAdd | Op::FSub) | Head::Math(MathFn::Fmuladd));
+        let is_call = |head| matches!(head, Head::Math(math) if !math.is_exact());
+        let is_alike =
+            |head| is_sum(head) && is_sum(step.head) || is_call(head) && is_call(step.head);
+        let alike = found.nodes.iter().filter(|node| is_alike(node.head));
+        let marks =
+            alike.map(|node| self.function.fast_math(node.value)).reduce(FastMath::intersection);
+        shared & FastMath::CONTRACT | marks.unwrap_or_default() & (FastMath::AFN | FastMath::ARCP)
+    }
+
     pub(super) fn build(&mut self, found: &Match, plan: &Plan) -> Option<Value> {
-        let (facts, permissions, style) = (
-            self.step_facts(found, plan),
-            found.permissions(self.function),
-            self.style(found, plan),
-        );
+        let facts = self.step_facts(found, plan);
+        let flags: SmallVec<[FastMath; 6]> = plan
+            .steps
+            .iter()
+            .zip(facts)
+            .map(|(step, facts)| facts | self.permissions(step, found))
+            .collect();
+        let style = self.style(found, plan);
         let rounding = found.nodes.iter().filter(|node| rounds(node.head)).map(|node| node.value);
         let accuracy = self.function.common_accuracy(rounding);
         let mut builder = Builder::before(self.function, found.root());
@@ -316,8 +360,8 @@ impl<'m> Rewriter<'_, 'm> {
             Source::Value(value) => value,
             Source::Step(index) => made[index],
         };
-        for (step, facts) in plan.steps.iter().zip(facts) {
-            builder.defaults.fast_math = permissions | facts;
+        for (step, flags) in plan.steps.iter().zip(flags) {
+            builder.defaults.fast_math = flags;
             let operands: SmallVec<[Value; 3]> =
                 step.operands.iter().map(|&operand| resolve(operand, &made)).collect();
             made.push(step.head.emit(

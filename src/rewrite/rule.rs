@@ -16,6 +16,8 @@ pub struct Rule {
     /// One for each line of patterns and each choice of its `for` clauses. A rule that is
     /// declared in one line, as a part of a pass, has none.
     pub forms: Vec<Form>,
+    /// Of a `=> rust` rule: what the instruction that it replaces must meet.
+    pub needs: Vec<Vec<Guard>>,
     /// `keeps errno`: the calls in the result set `errno` just as those in the pattern do.
     /// Without it, no call in the pattern may set `errno`.
     pub keeps_errno: bool,
@@ -23,6 +25,8 @@ pub struct Rule {
     pub ulp: Option<f32>,
     /// `may grow`: it is worth applying even where the result costs more than what it replaces.
     pub may_grow: bool,
+    /// `asks analysis`, of a `=> rust` rule.
+    pub asks: bool,
     /// `rounds`, of a rule with no pattern: results may be rounded differently.
     pub rounds: bool,
 }
@@ -34,6 +38,8 @@ pub struct Form {
     pub result: Option<Expr>,
     /// All must hold, and each does if one of its alternatives does.
     pub needs: Vec<Vec<Guard>>,
+    /// `loses errno`: an exception to its rule's `keeps errno`.
+    pub loses_errno: bool,
     /// The names that [`Expr`]'s indices stand for.
     #[cfg_attr(not(test), expect(dead_code, reason = "the evidence names its inputs by them"))]
     pub variables: Vec<&'static str>,
@@ -85,6 +91,8 @@ pub enum Guard {
     Integral(Expr),
     /// `within(x, -1, 1)`: a float, unless it is a NaN, or a signed integer is within these bounds.
     Within(Expr, f64, f64),
+    /// `small(n)`: an integer with a bit to spare, so that a sum of two cannot wrap.
+    Small(Expr),
     /// `sign-clear(x)` and `sign-set(x)`: the sign bit, of NaNs too.
     Sign(Expr, bool),
     /// `defined(x)`: no poison.
@@ -119,7 +127,40 @@ impl Form {
     }
 }
 
+impl Guard {
+    /// What it speaks of, apart from the pattern as a whole.
+    pub fn subjects(&self) -> Vec<&Expr> {
+        match self {
+            Guard::Flag(_) | Guard::Ieee | Guard::Device => Vec::new(),
+            Guard::Never(x, _)
+            | Guard::Holds(x)
+            | Guard::Exact(x)
+            | Guard::Integral(x)
+            | Guard::Within(x, ..)
+            | Guard::Small(x)
+            | Guard::Sign(x, _)
+            | Guard::Defined(x)
+            | Guard::Type(x, _) => vec![x],
+            Guard::Wider(x, y) | Guard::TwiceAsWide(x, y) => vec![x, y],
+        }
+    }
+}
+
 impl Rule {
+    pub fn is_made_by_rust(&self) -> bool {
+        self.forms.first().is_some_and(|form| form.result.is_none())
+    }
+
+    /// Whether it may rest on what the analysis knows, and so on the flags of other instructions.
+    pub fn asks_analysis(&self) -> bool {
+        let asks = |guard: &Guard| match guard {
+            Guard::Flag(flag) => (FastMath::NNAN | FastMath::NINF).contains(*flag),
+            Guard::Type(..) | Guard::Wider(..) | Guard::TwiceAsWide(..) => false,
+            _ => guard.subjects().iter().any(|subject| !subject.is_constant()),
+        };
+        self.asks || self.forms.iter().flat_map(|form| form.needs.iter().flatten()).any(asks)
+    }
+
     pub fn effect(&self) -> Effect {
         let is_relaxed = self.rounds
             || self.forms.iter().any(|form| form.flags().intersects(FastMath::PERMISSIONS));

@@ -4,8 +4,6 @@ mod exact;
 mod narrow;
 mod series;
 mod special;
-#[cfg(test)]
-mod tests;
 mod wide;
 
 use super::{Class, Float, MathFn, Rounded, Shape, Status};

@@ -18,7 +18,7 @@ use crate::ir::{Builder, Function, Op, Value};
 use crate::library::Spelling;
 use crate::pipeline::Context;
 use crate::remark::RemarkKind;
-use crate::rewrite::rule_named;
+use crate::rewrite::{Rewriter, rule_named};
 use crate::simplify::dce::erase_if_dead;
 use crate::target::Arch;
 use crate::target::amdgpu::Gpu;
@@ -90,7 +90,13 @@ impl<'m> Site<'_, 'm, '_> {
         }
         let mark = self.value_count();
         let Some(lowering) = lower(self) else { return };
-        if !self.context.options.allows(lowering.rule) {
+        let mut rewriter = Rewriter {
+            function: self.function,
+            analysis: &self.analysis,
+            may_create: true,
+            options: self.context.options,
+        };
+        if rewriter.permit(lowering.rule, value).is_none() {
             return self.erase_since(mark);
         }
         self.report(RemarkKind::Applied, lowering.rule);

@@ -6,9 +6,7 @@ use self::table::{Annotated, Behaviour, CType, Row};
 use super::table::{Traits, row};
 use super::{Environment, Library, Spelling, identify};
 use crate::float::MathFn;
-use crate::ir::{
-    Attribute, Attributes, Builder, Function, Header, Memory, MetadataNode, Module, Value,
-};
+use crate::ir::{Attribute, Attributes, Builder, Function, Header, Memory, Module, Value};
 use crate::target::Arch;
 
 /// Attributes of which one place may have only one.
@@ -95,7 +93,8 @@ impl Environment<'_> {
         // With `-mregparm` a new declaration would need `inreg` in the right places.
         let uses_registers = model.parameters.iter().any(|old| old.attributes.has(module, "inreg"));
         if uses_registers
-            || triple.arch == Arch::X86 && has_register_parameters(module)
+            || triple.arch == Arch::X86
+                && module.flag("NumRegisterParameters").is_some_and(|count| count != "i32 0")
             || !row.fits(module, triple, &header)
             || types.iter().any(|ty| ty.address_space().is_some_and(|space| space != 0))
         {
@@ -110,16 +109,6 @@ impl Environment<'_> {
         let is_builtin = !builder.global(callee).header()?.attributes.has(module, "nobuiltin");
         is_builtin.then(|| builder.call_global(callee, arguments))
     }
-}
-
-fn has_register_parameters(module: &Module) -> bool {
-    let flags = module.named_metadata.get("llvm.module.flags").and_then(|list| module.node(list));
-    let mut flags = flags.into_iter().flat_map(MetadataNode::operands);
-    flags.any(|flag| {
-        module.node(flag).is_some_and(|flag| {
-            flag.body.contains("NumRegisterParameters") && !flag.body.ends_with(" 0")
-        })
-    })
 }
 
 fn annotate<'m>(module: &'m Module<'m>, header: &mut Header<'m>, row: &Row) {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::fold::Head;
-use crate::float::{Class, FastMath, MathFn, Shape};
+use crate::float::{Class, DenormalMode, FastMath, MathFn, Shape};
 use crate::ir::{Builder, Op, Type, Value};
 use crate::library::{Identity, Spelling, Style};
 use crate::rewrite::{Rewrite, Rewriter};
@@ -77,9 +77,9 @@ fn complex_magnitude(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
             || [0, 1, 2].map(|index| function.module.member(pair, index))
                 == [Some(ty), Some(ty), None]
     };
-    let is_zero = |part| function.as_float(part).is_some_and(|number| number.is(Class::ZERO));
-    // The squares may overflow where the magnitude does not, which `reassoc` allows.
-    let needed = FastMath::REASSOC | FastMath::AFN | FastMath::NNAN | FastMath::NINF;
+    let is_ieee = environment.denormals(ty.format()?) == DenormalMode::IEEE;
+    let is_zero =
+        |part| is_ieee && function.as_float(part).is_some_and(|number| number.is(Class::ZERO));
     let only_part = match arguments[..] {
         [x, y] if function.ty(x) == ty && function.ty(y) == ty => {
             [(x, y), (y, x)].into_iter().find(|pair| is_zero(pair.1)).map(|pair| pair.0)
@@ -87,13 +87,14 @@ fn complex_magnitude(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         [pair] if is_pair(function.ty(pair)) => None,
         _ => return None,
     };
-    if only_part.is_none() && !flags.contains(needed) {
-        return None;
+    if only_part.is_none() {
+        environment.spelling_for(function, MathFn::Sqrt, &[ty], Style::PURE)?;
+        rewriter.permit("expand-cabs", at)?;
     }
     let mut builder = Builder::before(rewriter.function, at);
     builder.defaults.fast_math = flags;
     if let Some(part) = only_part {
-        return Rewrite::new("expand-cabs", builder.call_intrinsic(MathFn::Fabs, &[part]));
+        return Rewrite::new("hypot-zero", builder.call_intrinsic(MathFn::Fabs, &[part]));
     }
     builder.defaults.fast_math -= FastMath::NINF;
     let [x, y] = [0, 1].map(|index| {
@@ -105,9 +106,5 @@ fn complex_magnitude(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         builder.binary(Op::FMul, part, part)
     });
     let sum = builder.binary(Op::FAdd, x, y);
-    Some(Rewrite {
-        rule: "expand-cabs",
-        value: builder.call_intrinsic(MathFn::Sqrt, &[sum]),
-        flags: needed,
-    })
+    Rewrite::new("expand-cabs", builder.call_intrinsic(MathFn::Sqrt, &[sum]))
 }

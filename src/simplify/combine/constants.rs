@@ -4,13 +4,10 @@ use smallvec::SmallVec;
 
 use crate::analysis::fold::{Folder, Head, Lane, map_lanes};
 use crate::float::{Class, FloatPredicate, MathFn, Round, Shape, Status};
+use crate::guard::permission::max_ulp;
 use crate::ir::{Builder, Constant, Integer, Intrinsic, Op, Type, Value};
 use crate::library::{Constrained, Exceptions, MathCall, Operation, Spelling};
 use crate::rewrite::{Rewrite, Rewriter};
-
-/// The exceptions with which a C function may set `errno`.
-const ERRORS: Status =
-    Status::INVALID_OP.union(Status::DIV_BY_ZERO).union(Status::OVERFLOW).union(Status::UNDERFLOW);
 
 type Arguments = SmallVec<[Value; 3]>;
 
@@ -51,13 +48,14 @@ fn fold_math(
     let (inputs, pointers) = arguments.split_at(shape.arity());
     let (ty, input_type) = (function.ty(at), function.ty(inputs[0]));
     let mut folder = Folder::new(&rewriter.analysis.environment);
+    folder.may_round_calls |= max_ulp(function, rewriter.options, at).is_some_and(|ulp| ulp >= 0.5);
     let first = folder.fold(
         function,
         head,
         inputs,
         if shape == Shape::ToInteger { ty } else { input_type },
     )?;
-    if call.sets_errno && folder.status.intersects(ERRORS) {
+    if call.sets_errno && folder.has_failed() {
         return None;
     }
     if !shape.has_second_result() {

@@ -7,6 +7,7 @@ use crate::library::{MathCall, Style};
 use crate::rewrite::{Attempt, Rewrite, Rewriter, Rule, rule_named};
 
 const CHAIN: &str = "power-chain";
+const BY_LOGARITHM: &str = "whole-power-by-logarithm";
 
 /// Each factor adds an ULP or two, which an 11-bit format cannot afford as often.
 fn longest_chain(ty: Type) -> f64 {
@@ -56,17 +57,12 @@ impl Power {
 
 #[inline]
 pub fn expand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
-    let power = Power::of(rewriter, at).filter(|power| {
-        !power.call.sets_errno && rewriter.function.fast_math(at).contains(FastMath::AFN)
-    })?;
-    match power.chain_exponent(rewriter) {
-        Some(exponent) => Some(Rewrite {
-            rule: CHAIN,
-            value: chain(rewriter, at, &power, exponent)?,
-            flags: FastMath::AFN,
-        }),
-        None => by_logarithm(rewriter, at, &power),
-    }
+    let power = Power::of(rewriter, at)?;
+    let Some(exponent) = power.chain_exponent(rewriter) else {
+        return by_logarithm(rewriter, at, &power);
+    };
+    rewriter.permit(CHAIN, at)?;
+    Rewrite::new(CHAIN, chain(rewriter, at, &power, exponent)?)
 }
 
 /// The bound of a chain that only multiplies, which is far below the rule's for the longest one.
@@ -76,14 +72,11 @@ pub fn product_error(rewriter: &Rewriter, at: Value, rule: &str) -> Option<f32> 
 }
 
 /// What keeps a power from becoming a chain.
-pub fn missed_chain(rewriter: &Rewriter, at: Value) -> Option<(&'static Rule, Attempt)> {
-    let power = Power::of(rewriter, at).filter(|power| power.chain_exponent(rewriter).is_some())?;
-    let attempt = Attempt {
-        lacking: FastMath::AFN - rewriter.function.fast_math(at),
-        loses_errno: power.call.sets_errno,
-        ..Attempt::default()
-    };
-    rule_named(CHAIN).zip(Some(attempt)).filter(|_| !attempt.is_allowed())
+pub fn missed_chain(rewriter: &mut Rewriter, at: Value) -> Option<(&'static Rule, Attempt)> {
+    Power::of(rewriter, at)?.chain_exponent(rewriter)?;
+    let rule = rule_named(CHAIN)?;
+    let attempt = rewriter.weigh_rust(rule, at)?;
+    (!attempt.is_allowed()).then_some((rule, attempt))
 }
 
 /// Every factor is on the same side of 1, so none overflows or vanishes unless the result does.
@@ -147,7 +140,8 @@ fn multiply(builder: &mut Builder, x: Value, count: u32) -> Value {
 }
 
 fn by_logarithm(rewriter: &mut Rewriter, at: Value, power: &Power) -> Option<Rewrite> {
-    let needed = FastMath::AFN | FastMath::NNAN | FastMath::NINF;
+    (power.call.function == MathFn::Pown).then_some(())?;
+    rewriter.permit(BY_LOGARITHM, at)?;
     let (function, environment) = (&*rewriter.function, &rewriter.analysis.environment);
     let (flags, ty, style, n) = (
         function.fast_math(at),
@@ -158,12 +152,7 @@ fn by_logarithm(rewriter: &mut Rewriter, at: Value, power: &Power) -> Option<Rew
     let has_rule =
         function.uniform(n).and_then(|n| function.as_int(n)).is_some_and(|n| n.signed().abs() <= 2);
     let can_call = |math| environment.spelling_for(function, math, &[ty], style).is_some();
-    if power.call.function != MathFn::Pown
-        || !flags.contains(needed)
-        || has_rule
-        || !can_call(MathFn::Log2)
-        || !can_call(MathFn::Exp2)
-    {
+    if has_rule || !can_call(MathFn::Log2) || !can_call(MathFn::Exp2) {
         return None;
     }
     let (base, exponent) =
@@ -194,5 +183,5 @@ fn by_logarithm(rewriter: &mut Rewriter, at: Value, power: &Power) -> Option<Rew
         let sign = builder.select(is_odd, power.base, one);
         value = builder.call_intrinsic(MathFn::Copysign, &[value, sign]);
     }
-    Some(Rewrite { rule: "whole-power-by-logarithm", value, flags: needed })
+    Rewrite::new(BY_LOGARITHM, value)
 }

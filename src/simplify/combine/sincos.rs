@@ -13,7 +13,12 @@ type Member = (Value, MathCall);
 
 /// Merges the calls of the device library, or else those of a CPU.
 pub fn merge_sincos(function: &mut Function, context: &mut Context, on_device: bool) {
-    let is_available = on_device || !context.triple().is_gpu() && function.module.version >= 20;
+    // No vectorizer takes a pair of results, and a CPU's back end merges what stays scalar.
+    let is_available = on_device
+        || !context.options.has_default_passes()
+            && !context.triple().is_gpu()
+            && context.triple().int_bits() >= 32
+            && function.module.version >= 20;
     if !is_available || !context.options.allows(RULE) {
         return;
     }
@@ -76,8 +81,11 @@ fn merge(
         if call.spelling.is_device_library() { call.spelling } else { Spelling::Intrinsic };
     let sincos = Identity { function: MathFn::Sincos, spelling, native: false };
     let pointer = match spelling {
-        Spelling::Intrinsic if context.environment.is_inside(MathFn::Sincos) => return None,
-        Spelling::Intrinsic => None,
+        Spelling::Intrinsic => {
+            let is_standard = !context.environment.is_inside(MathFn::Sincos)
+                && context.environment.allows_lowering(function, MathFn::Sincos, ty.format()?);
+            is_standard.then_some(None)?
+        }
         _ => Some([private, Type::PTR].into_iter().find(|&pointer| {
             context.environment.can_call(function, sincos, &[ty, pointer], style)
         })?),

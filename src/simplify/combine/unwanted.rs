@@ -13,7 +13,7 @@ const MAX_DEPTH: u32 = 4;
 
 pub fn simplify_operands(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     // It changes operands in place, which could not be taken back.
-    (!rewriter.disabled_rules.contains(&RULE)).then_some(())?;
+    rewriter.options.allows(RULE).then_some(())?;
     let flags = rewriter.function.fast_math(at) & (FastMath::NNAN | FastMath::NINF);
     for index in 0..rewriter.function.operands(at).len() {
         let (function, operand) = (&*rewriter.function, rewriter.function.operand(at, index));

@@ -4,11 +4,12 @@ use smallvec::SmallVec;
 
 use super::powers;
 use crate::analysis::Analysis;
+use crate::float::FastMath;
 use crate::ir::{Function, Value};
 use crate::library::is_removable;
 use crate::pipeline::Context;
 use crate::remark::{Effect, RemarkKind};
-use crate::rewrite::{Rewrite, Rewriter, rule_named};
+use crate::rewrite::{Rewrite, Rewriter, Rule, rule_named};
 
 /// Rules make code cheaper, so this many rewrites for each value means that some undo each other.
 const FUEL_PER_VALUE: usize = 64;
@@ -62,7 +63,7 @@ pub fn rewrite_until_done<'m>(
         function,
         analysis: &analysis,
         may_create: may_create && !context.environment.strict,
-        disabled_rules: &context.options.disabled_rules,
+        options: context.options,
     };
     let starts = |rewriter: &Rewriter| -> Vec<Value> {
         let mut found = Vec::with_capacity(rewriter.function.value_count());
@@ -105,11 +106,12 @@ pub fn rewrite_until_done<'m>(
         }
         match visit(rewriter, context, at) {
             Step::Kept => continue,
-            Step::Rewritten(rewrite) if !context.options.allows(rewrite.rule) => {
-                rewriter.function.erase_since(mark);
-                continue;
-            }
-            Step::Rewritten(rewrite) => {
+            Step::Rewritten(mut rewrite) => {
+                let Some(flags) = rewriter.permit(rewrite.rule, at) else {
+                    rewriter.function.erase_since(mark);
+                    continue;
+                };
+                rewrite.flags |= flags;
                 report(rewriter, context, at, rewrite);
                 revisit_users(rewriter.function, at, &mut work);
                 work.push(rewriter.function, rewrite.value);
@@ -175,9 +177,18 @@ fn report(rewriter: &Rewriter, context: &mut Context, at: Value, rewrite: Rewrit
     };
     if !(context.options.is_explaining && is_integer_work())
         && let Some(remark) = context.rewrote(function, at, rewrite.rule, rewrite.flags)
-        && let Some(ulp) = powers::product_error(rewriter, at, remark.rule)
     {
-        remark.effect = Effect::Bounded(ulp);
+        if let Some(ulp) = powers::product_error(rewriter, at, remark.rule) {
+            remark.effect = Effect::Bounded(ulp);
+        }
+        let mut assumed = rewrite.flags & FastMath::FACTS;
+        if assumed.is_empty() && rule_named(rewrite.rule).is_some_and(Rule::asks_analysis) {
+            assumed = rewriter.analysis.assumptions(function, at);
+        }
+        if remark.effect == Effect::Exact && !assumed.is_empty() {
+            remark.effect = Effect::Assumed;
+            remark.flags = (rewrite.flags | assumed).keywords().collect();
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whether inlining keeps a program's meaning. Whether it pays is the caller's question.
 
-use crate::ir::{Attribute, Function, Module, Op, Tail, Value};
+use crate::ir::{Attribute, Function, Op, Tail, Value};
 
 /// Intrinsics whose meaning is tied to the function that holds them.
 pub const TIED_TO_FRAME: [&str; 13] = [
@@ -54,17 +54,7 @@ fn is_replaceable(callee: &Function) -> bool {
         global.is_interposable()
             || !global.is_local()
                 && !global.has_linkage(&["dso_local", "hidden", "protected"])
-                && has_semantic_interposition(callee.module)
-    })
-}
-
-fn has_semantic_interposition(module: &Module) -> bool {
-    let flags = module.named_metadata.get("llvm.module.flags").and_then(|list| module.node(list));
-    let mut flags = flags.into_iter().flat_map(|list| list.operands());
-    flags.any(|flag| {
-        module
-            .node(flag)
-            .is_some_and(|node| node.body.ends_with("\"SemanticInterposition\", i32 1"))
+                && callee.module.flag("SemanticInterposition") == Some("i32 1")
     })
 }
 

@@ -12,8 +12,9 @@ use crate::check::eval::Datum;
 use crate::float::{Class, FastMath, Float, MathFn, Shape};
 use crate::ir::{Detail, Function, Intrinsic, Op, Type, Types, Value};
 use crate::library::{Identity, Spelling, identify};
+use crate::target::Triple;
 use crate::text::read_function;
-use crate::{Module, Options};
+use crate::{Effect, Module, Options, RemarkKind};
 
 /// Ways to make `%NAME` of `%NAME.in` or the byte `%NAME.n`, such that the analysis knows it.
 const FLOAT_SOURCES: [&str; 5] = [
@@ -39,7 +40,7 @@ pub struct Instance {
     pub denormals: &'static str,
     /// For each variable: its attributes, and the instructions that make it.
     sources: Vec<(Id, String, &'static str)>,
-    prefers_library: bool,
+    pub prefers_library: bool,
 }
 
 impl Instance {
@@ -271,36 +272,60 @@ pub struct Batch {
     pub after: Module,
     /// The functions to which the rule was applied.
     pub fired: BTreeSet<usize>,
+    /// The functions of which some remark admits that values may change.
+    pub inexact: BTreeSet<usize>,
 }
 
 pub fn optimized(rule: &str, instances: &[Instance]) -> [Batch; 2] {
     [("x86_64-unknown-linux-gnu", false), ("amdgcn-amd-amdhsa", true)].map(|(triple, on_device)| {
-        let (mut declarations, mut kept, mut text) = (BTreeSet::new(), Vec::new(), String::new());
-        for instance in instances.iter().filter(|instance| instance.on_device == on_device) {
+        Batch::new(
+            rule,
+            triple,
+            instances.iter().filter(|instance| instance.on_device == on_device),
+        )
+    })
+}
+
+impl Batch {
+    pub fn new<'a>(
+        rule: &str,
+        triple: &str,
+        instances: impl Iterator<Item = &'a Instance>,
+    ) -> Batch {
+        let mut declarations = BTreeSet::new();
+        let mut kept = Vec::new();
+        let mut text = String::new();
+        for instance in instances {
             if let Some(definition) = instance.text(&format!("f{}", kept.len()), &mut declarations)
             {
                 text += &definition;
                 kept.push(instance.clone());
             }
         }
-        let text =
+        let mut text =
             format!("target triple = \"{triple}\"\n{}{text}", String::from_iter(declarations));
+        // x86-64 passes a complex number as its two parts.
+        if rule == "expand-cabs" {
+            text = text.replace("@hypot", "@cabs");
+        }
         let read =
             || Module::read(rule, text.clone().into()).unwrap_or_else(|error| panic!("{error}"));
+        let on_device = Triple::parse(triple).is_gpu();
         let passes = if on_device { "amdgpu-simplifylib,instcombine" } else { "instcombine" };
         let mut options = Options::default().with_remarks().with_passes(passes).unwrap();
         options.prelink = on_device;
         let mut after = read();
         let remarks = after.optimize(&options).unwrap_or_else(|error| panic!("{error}"));
-        let applied = remarks
-            .iter()
-            .filter(|remark| remark.rule == rule && remark.kind == crate::RemarkKind::Applied);
-        let fired = applied.map(|remark| remark.function[1..].parse().unwrap()).collect();
-        Batch { instances: kept, before: read(), after, fired }
-    })
-}
+        let mut fired = BTreeSet::new();
+        let mut inexact = BTreeSet::new();
+        for remark in remarks.iter().filter(|remark| remark.kind == RemarkKind::Applied) {
+            let index: usize = remark.function[1..].parse().unwrap();
+            fired.extend((remark.rule == rule).then_some(index));
+            inexact.extend((remark.effect != Effect::Exact).then_some(index));
+        }
+        Batch { instances: kept, before: read(), after, fired, inexact }
+    }
 
-impl Batch {
     /// An instance's claim, with what the optimizer made of it for a target.
     pub fn lifted(&self, index: usize) -> Option<Claim> {
         let module = self.after.ir();

@@ -1,8 +1,9 @@
+//! binade's own math functions, which fold constants, against MPFR.
+
 use strum::IntoEnumIterator;
 
-use super::{Number, Outcome};
-use crate::float::oracle::{self, FORMATS};
-use crate::float::{Class, Float, Format, MathFn, Round, Shape, Status, sample};
+use super::oracle::{self, FORMATS};
+use crate::float::{Class, Float, Format, MathFn, Number, Outcome, Round, Shape, Status, sample};
 
 fn check(function: MathFn, arguments: &[Number]) {
     let Some(expected) = oracle::rounded(function, arguments) else { return };

@@ -3,29 +3,33 @@
 //! `BINADE_BLESS=1` rewrites the record, and `BINADE_RULE=NAME` looks at one rule.
 
 mod claim;
+mod functions;
 mod instance;
 mod label;
 mod measure;
+pub mod oracle;
 mod point;
 mod smt;
+mod targets;
+mod transfer;
 
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use super::Evidence;
+use crate::Module;
+use crate::check::evidence::Evidence;
 use crate::check::{self, Settings, Verdict};
 use crate::float::FastMath;
+use crate::ir::syntax::replace_tokens;
 use crate::rewrite::{Guard, RULES, Rule, parse_rules};
 use claim::Claim;
 use instance::{Batch, Instance, optimized};
 
-/// The rule language cannot say what AMD's instructions or complex numbers are, so those rules
-/// have no label, and only tests of their own.
+/// The rule language cannot say what AMD's instructions are, so `tests/amdgpu.rs` has those rules.
 fn is_selected(rule: &Rule) -> bool {
     rule.topic != "amdgpu"
-        && rule.name != "expand-cabs"
         && std::env::var("BINADE_RULE")
             .map_or(true, |names| names.split(',').any(|name| name == rule.name))
 }
@@ -36,7 +40,7 @@ fn assert_no_faults(faults: Vec<String>) {
 
 #[test]
 fn every_rule_earns_its_recorded_evidence() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/src/check/evidence/record.json");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/rules/evidence.json");
     let known: BTreeMap<String, Evidence> =
         serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     let earn = |rule: &'static Rule| {
@@ -121,18 +125,42 @@ fn exercise(rule: &Rule) -> Result<(), String> {
     let varied = |_| examples[random.usize(..examples.len())].varied(&mut random);
     let varied: Vec<_> = (0..scale * (12 + rule.forms.len())).map(varied).collect();
     for batch in optimized(rule.name, &varied) {
-        let (before, after) = (batch.before.ir(), batch.after.ir());
-        for (name, verdict) in
-            check::compare(before, after, &Settings { inputs: 100, ..Settings::default() })
-        {
-            if let Verdict::Refuted(counterexample) = verdict {
-                let [before, after] =
-                    [before, after].map(|module| module.text_of(module.find(name).unwrap()));
-                return Err(format!("\n{before}\n{after}\n{counterexample}"));
-            }
+        refines(&batch.before, &batch.after, None)?;
+        let [before, after] =
+            [&batch.before, &batch.after].map(|module| said_to_be_exact(&batch, module));
+        refines(&before, &after, Some(0))
+            .map_err(|error| format!("its effect is not exact:{error}"))?;
+    }
+    Ok(())
+}
+
+fn refines(before: &Module, after: &Module, max_ulp: Option<u64>) -> Result<(), String> {
+    let settings = Settings { inputs: 100, max_ulp, ..Settings::default() };
+    for (name, verdict) in check::compare(before.ir(), after.ir(), &settings) {
+        if let Verdict::Refuted(counterexample) = verdict {
+            let [before, after] =
+                [before.ir(), after.ir()].map(|module| module.text_of(module.find(name).unwrap()));
+            return Err(format!("\n{before}\n{after}\n{counterexample}"));
         }
     }
     Ok(())
+}
+
+/// The functions whose remarks all say that no value changes, without the flags that would excuse it.
+fn said_to_be_exact(batch: &Batch, module: &Module) -> Module {
+    let module = module.ir();
+    let mut text = format!("target triple = \"{}\"\n", module.triple);
+    for id in module.ids() {
+        let index = module.global(id).name.strip_prefix('f').and_then(|index| index.parse().ok());
+        if index.is_none_or(|index| batch.fired.contains(&index) && !batch.inexact.contains(&index))
+        {
+            text += &replace_tokens(module.text_of(id), |token| {
+                (token == "fast" || FastMath::from_keyword(token).is_some()).then(String::new)
+            });
+            text.push('\n');
+        }
+    }
+    Module::read("exact", text.into()).unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Takes away, one at a time, each thing that all of a rule's forms insist on.

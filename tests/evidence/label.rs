@@ -10,7 +10,7 @@ use fastrand::Rng;
 use super::claim::{Claim, Need};
 use super::instance::{Instance, optimized};
 use super::{measure, smt};
-use crate::check::evidence::{Evidence, Label};
+use crate::check::evidence::{Evidence, Label, Proof};
 use crate::float::{FastMath, Format};
 use crate::rewrite::Rule;
 
@@ -24,11 +24,11 @@ pub fn earn(rule: &Rule, recorded: Option<&Evidence>) -> Result<Evidence, String
     let claims = claims(rule)?;
     let label = match (rule.ulp, queries(&claims)) {
         (Some(limit), _) => bounded(&claims, limit)?,
-        (None, Some(queries)) => proved(&queries, recorded)?,
+        (None, Some(queries)) => proved(rule, &queries, recorded)?,
         (None, None) => Label::Identity { inputs: identity(claims.iter())?, unproved: None },
     };
     let required = claims.iter().map(Claim::flags).collect::<FastMath>() & FastMath::FACTS;
-    let from_examples = rule.forms.iter().any(|form| form.result.is_none());
+    let from_examples = rule.is_made_by_rust();
     let mut witnesses = Vec::new();
     for flag in required {
         let mut needing = claims
@@ -116,12 +116,16 @@ fn queries(claims: &[Claim]) -> Option<Queries<'_>> {
     Some(queries)
 }
 
-fn proved(queries: &Queries, recorded: Option<&Evidence>) -> Result<Label, String> {
+fn proved(rule: &Rule, queries: &Queries, recorded: Option<&Evidence>) -> Result<Label, String> {
     let texts: Vec<_> = queries.values().flatten().map(|query| &query.1).collect();
     let digest = format!("{:016x}", rustc_hash::FxBuildHasher.hash_one(&texts));
     let nothing = Vec::new();
     let known = match recorded.map(|evidence| &evidence.label) {
-        Some(Label::Proved { types, queries, .. }) if *queries == digest => Some(types),
+        Some(Label::Proved(proof) | Label::Half(proof) | Label::Examples(proof))
+            if proof.queries == digest =>
+        {
+            Some(&proof.types)
+        }
         Some(Label::Identity { unproved: Some(queries), .. }) if *queries == digest => {
             Some(&nothing)
         }
@@ -139,7 +143,13 @@ fn proved(queries: &Queries, recorded: Option<&Evidence>) -> Result<Label, Strin
         if succeeded { &mut types } else { &mut timed_out }.push(name);
     }
     if !types.is_empty() {
-        return Ok(Label::Proved { types, timed_out, queries: digest });
+        let lacks_float = timed_out.iter().any(|name| name == "float");
+        let proof = Proof { types, timed_out, queries: digest };
+        return Ok(match (rule.is_made_by_rust(), lacks_float) {
+            (true, _) => Label::Examples(proof),
+            (false, true) => Label::Half(proof),
+            (false, false) => Label::Proved(proof),
+        });
     }
     let claims = || queries.values().flatten().map(|query| query.0);
     for claim in claims() {
@@ -150,7 +160,7 @@ fn proved(queries: &Queries, recorded: Option<&Evidence>) -> Result<Label, Strin
 
 /// Whether all were proved in time; an error if one is refuted.
 fn solve(group: &[(&Claim, String)], limit: u32) -> Result<bool, String> {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/prove.py");
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/evidence/prove.py");
     let mut python = Command::new("python3");
     let mut solver = python
         .arg(script)

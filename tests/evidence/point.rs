@@ -5,9 +5,9 @@ use std::cmp::Ordering;
 use fastrand::Rng;
 
 use super::claim::{Claim, Id, Kind, Need};
+use super::oracle::{self, Real};
 use crate::analysis::fold::Head;
 use crate::check::eval::{Datum, Operation, Site, integer};
-use crate::float::oracle::{self, Real};
 use crate::float::{Class, FastMath, Float, MathFn, Round, Status};
 use crate::ir::{Flags, Op, Type};
 

@@ -1,7 +1,4 @@
-//! The evidence for each rule. The tests in `earn` write `record.json`, and fail if it is stale.
-
-#[cfg(test)]
-mod earn;
+//! The evidence for each rule. `tests/evidence/` writes the record, and fails if it is stale.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// By the rule's name.
 pub static RECORD: LazyLock<BTreeMap<String, Evidence>> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("record.json")).expect("the tests wrote it")
+    serde_json::from_str(include_str!("../../rules/evidence.json")).expect("the tests wrote it")
 });
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,8 +24,12 @@ pub struct Evidence {
 #[serde(tag = "label", rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Label {
-    /// Each type is the narrowest in a query. `queries` is a hash of them all.
-    Proved { types: Vec<String>, timed_out: Vec<String>, queries: String },
+    /// For all inputs of `float`, or of integers where it has no floats.
+    Proved(Proof),
+    /// The proof for `float` timed out.
+    Half(Proof),
+    /// Rust makes the result, and what it makes of the examples is proved.
+    Examples(Proof),
     Identity {
         inputs: u64,
         /// The hash of its queries, if it claims equal bits and those all timed out.
@@ -37,6 +38,15 @@ pub enum Label {
     },
     /// `exhaustive`: its forms of one argument were measured on every half.
     Bounded { largest_ulp: f64, exhaustive: bool },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    /// Each is the narrowest type in a query.
+    pub types: Vec<String>,
+    pub timed_out: Vec<String>,
+    /// A hash of all the queries.
+    pub queries: String,
 }
 
 /// An input on which a rule would be wrong without a flag.
@@ -52,7 +62,8 @@ pub struct Witness {
 impl fmt::Display for Evidence {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.label {
-            Label::Proved { types, timed_out, .. } => {
+            Label::Proved(proof) | Label::Half(proof) | Label::Examples(proof) => {
+                let Proof { types, timed_out, .. } = proof;
                 write!(out, "proved for {}", types.join(", "))?;
                 if !timed_out.is_empty() {
                     write!(out, " (timed out for {})", timed_out.join(", "))?;

@@ -6,7 +6,7 @@ use gmp_mpfr_sys::mpfr;
 use rug::float::Special;
 use rug::ops::Pow;
 
-use super::{Class, Float, Format, MathFn, Number, Rounded, Status};
+use crate::float::{Class, Float, Format, MathFn, Number, Rounded, Status};
 
 pub const FORMATS: [Format; 6] =
     [Format::Half, Format::BFloat, Format::Single, Format::Double, Format::X87, Format::Quad];

@@ -74,7 +74,7 @@ impl Claim {
             let target = slots.of(result);
             slots.unify(source, target);
         }
-        for subject in form.needs.iter().flatten().flat_map(subjects) {
+        for subject in form.needs.iter().flatten().flat_map(Guard::subjects) {
             slots.of(subject);
         }
         let free: Vec<usize> =
@@ -168,21 +168,6 @@ pub fn head_name(head: Head) -> String {
         Head::Math(function) => function.name().into(),
         Head::FCmp(predicate) => format!("fcmp {}", <&str>::from(predicate)),
         Head::ICmp(predicate) => format!("icmp {}", <&str>::from(predicate)),
-    }
-}
-
-fn subjects(guard: &Guard) -> Vec<&Expr> {
-    match guard {
-        Guard::Flag(_) | Guard::Ieee | Guard::Device => Vec::new(),
-        Guard::Never(x, _)
-        | Guard::Holds(x)
-        | Guard::Exact(x)
-        | Guard::Integral(x)
-        | Guard::Within(x, ..)
-        | Guard::Sign(x, _)
-        | Guard::Defined(x)
-        | Guard::Type(x, _) => vec![x],
-        Guard::Wider(x, y) | Guard::TwiceAsWide(x, y) => vec![x, y],
     }
 }
 
@@ -339,6 +324,10 @@ impl Typing<'_> {
             Guard::Integral(x) => Need::Integral(format(x).and(self.node(x, false))?),
             Guard::Holds(x) => Need::Holds(self.node(x, false)?),
             Guard::Exact(x) => Need::Exact(self.node(x, false)?),
+            Guard::Small(x) => {
+                let limit = 2f64.powi(self.ty(x).int_width()? as i32 - 2);
+                Need::Within(self.node(x, false)?, -limit, limit - 1.0)
+            }
             Guard::Defined(x) => Need::Defined(self.node(x, false)?),
             Guard::Within(x, low, high) => Need::Within(self.node(x, false)?, *low, *high),
         })

@@ -1,10 +1,10 @@
 //! Evidence by trying inputs: identities, error bounds, and what goes wrong without a flag.
 
 use super::claim::{Claim, Need};
+use super::oracle::{self, Real};
 use super::point::{Ideal, PRECISION, Point, inputs};
 use crate::check::eval::Datum;
 use crate::check::evidence::Witness;
-use crate::float::oracle::{self, Real};
 use crate::float::{Class, FastMath, Float, Format};
 
 /// Of the 256 bits, how many may be lost to cancellation.
