@@ -19,6 +19,50 @@ pub fn generate(random: &mut Rng) -> String {
     program(&definitions, &calls)
 }
 
+/// Functions that print their variable arguments, behind a test whose operand they may use.
+pub fn generate_variadic(random: &mut Rng) -> String {
+    let mut definitions = "declare i32 @vsnprintf(ptr, i64, ptr, ptr)\n".to_owned();
+    let mut calls = Vec::new();
+    for function in 0..FUNCTIONS / 4 {
+        let kinds: Vec<_> = (0..random.usize(..9)).map(|_| random.bool()).collect();
+        let format: String =
+            kinds.iter().map(|&is_float| if is_float { "%g," } else { "%d," }).collect();
+        let argument = |&is_float: &bool| {
+            if is_float {
+                format!(", double {}.5", random.u8(..))
+            } else {
+                format!(", i32 {}", random.u8(..))
+            }
+        };
+        let rest: String = kinds.iter().map(argument).collect();
+        let room = pick(random, &["%x", "%level"]);
+        definitions += &format!(
+            "@format{function} = constant [{} x i8] c\"{format}\\00\"
+            define i64 @f{function}(i64 %x, ...) {{
+              %list = alloca [3 x i64], align 16
+              %level = and i64 %x, 63
+              %is_quiet = icmp ult i64 %level, 20
+              br i1 %is_quiet, label %quiet, label %loud
+            quiet:
+              ret i64 -1
+            loud:
+              call void @llvm.va_start.p0(ptr %list)
+              %n = call i32 @vsnprintf(ptr @memory, i64 {room}, ptr @format{function}, ptr %list)
+              call void @llvm.va_end.p0(ptr %list)
+              %r = sext i32 %n to i64
+              ret i64 %r
+            }}
+            define i64 @g{function}(i64 %x) {{
+              %r = call i64 (i64, ...) @f{function}(i64 %x{rest})
+              ret i64 %r
+            }}\n",
+            format.len() + 1
+        );
+        calls.extend((0..4).map(|_| format!("@g{function}(i64 {})", random.u8(..))));
+    }
+    program(&definitions, &calls)
+}
+
 /// Each block gets a value and a count of steps by phis. Only a low count may branch backward.
 fn body(random: &mut Rng) -> String {
     let count = random.usize(3..9);

@@ -6,12 +6,12 @@ use super::{pick, program};
 
 const CASES: usize = 1500;
 
-/// Result, name and parameters. `s` is a string, `m` 8 bytes of memory, `d` a destination, `c` a
+/// Result, name and parameters. `s` is a string, `w` a wide one, `m` 8 bytes of memory, `d` a destination, `c` a
 /// character, `n` a size of at most 8, `N` any size, `f` a format with its values, `#` a numeral,
 /// `e` an end pointer, `b` a base and `o` a stream. A result `sign` means only its sign, and `void`
 /// that it is ignored.
 #[rustfmt::skip]
-const FUNCTIONS: [(&str, &str, &str); 40] = [
+const FUNCTIONS: [(&str, &str, &str); 42] = [
     ("i64", "strlen", "s"), ("i64", "strnlen", "sN"), ("ptr", "strchr", "sc"), ("ptr", "strrchr", "sc"),
     ("ptr", "memchr", "mcn"), ("ptr", "memrchr", "mcn"), ("i64", "strspn", "ss"), ("i64", "strcspn", "ss"),
     ("ptr", "strpbrk", "ss"), ("ptr", "strstr", "ss"), ("sign", "strcmp", "ss"), ("sign", "strncmp", "ssN"),
@@ -22,6 +22,7 @@ const FUNCTIONS: [(&str, &str, &str); 40] = [
     ("void", "fputs", "so"), ("i32", "abs", "c"), ("i32", "ffs", "c"), ("i32", "toascii", "c"),
     ("sign", "isascii", "c"), ("i64", "strtol", "#eb"), ("i64", "strtoul", "#eb"), ("ptr", "strchr", "sc"),
     ("ptr", "memchr", "mcn"), ("ptr", "memrchr", "mcn"), ("sign", "memcmp", "mmn"), ("i32", "snprintf", "dNf"),
+    ("ptr", "memccpy", "dmcn"), ("i64", "wcslen", "w"),
 ];
 
 #[rustfmt::skip]
@@ -48,7 +49,8 @@ impl Case<'_> {
     fn constant(&mut self, bytes: &[u8]) -> String {
         let text: String = bytes.iter().map(|byte| format!("\\{byte:02X}")).collect();
         let name = format!("@c{}", self.globals.len());
-        self.globals.push(format!("{name} = constant [{} x i8] c\"{text}\"\n", bytes.len()));
+        self.globals
+            .push(format!("{name} = constant [{} x i8] c\"{text}\", align 4\n", bytes.len()));
         name
     }
 
@@ -70,6 +72,13 @@ impl Case<'_> {
                 let length = if kind == 'm' { 8 } else { self.random.usize(..6) };
                 let mut bytes: Vec<_> = (0..length).map(|_| pick(self.random, alphabet)).collect();
                 bytes.extend((kind == 's').then_some(0));
+                ("ptr", self.constant(&bytes))
+            }
+            'w' => {
+                let length = self.random.usize(..4);
+                let mut bytes: Vec<_> =
+                    (0..4 * length).map(|_| pick(self.random, b"a\0\0")).collect();
+                bytes.extend([0; 4]);
                 ("ptr", self.constant(&bytes))
             }
             'f' => {
@@ -136,5 +145,6 @@ pub fn generate(random: &mut Rng) -> String {
         );
         calls.push(format!("@f{index}({})", hidden.join(", ")));
     }
+    definitions += "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"wchar_size\", i32 4}\n";
     program(&format!("@stdout = external global ptr\n{}{definitions}", globals.concat()), &calls)
 }

@@ -1,6 +1,6 @@
 //! Whether inlining keeps a program's meaning. Whether it pays is the caller's question.
 
-use crate::ir::{Attribute, Function, Op, Tail, Value};
+use crate::ir::{Attribute, Function, Intrinsic, Op, Tail, Value};
 
 /// Intrinsics whose meaning is tied to the function that holds them.
 pub const TIED_TO_FRAME: [&str; 13] = [
@@ -39,8 +39,7 @@ const SPECIAL_PARAMETERS: [&str; 4] = ["byval", "inalloca", "preallocated", "swi
 pub fn is_inlinable(callee: &Function) -> bool {
     let (module, header) = (callee.module, callee.header());
     let is_special = |attribute: Attribute| SPECIAL_PARAMETERS.contains(&attribute.name);
-    !header.variadic
-        && !is_replaceable(callee)
+    !is_replaceable(callee)
         && !header.attributes.iter(module).any(|attribute| FORBIDDING.contains(&attribute.name))
         && !header.parameters.iter().flat_map(|one| one.attributes.written()).any(is_special)
         && !["gc ", "prologue "].iter().any(|word| header.suffix.contains(word))
@@ -69,6 +68,7 @@ fn can_move(callee: &Function, instruction: Value) -> bool {
             let name = callee.callee_name(instruction).unwrap_or_default();
             callee.call(instruction).is_some_and(|call| call.tail != Tail::MustTail)
                 && name != callee.name
+                && !callee.calls(instruction, Intrinsic::VaStart)
                 && !TIED_TO_FRAME.iter().any(|prefix| name.starts_with(prefix))
                 && !callee.call_has(instruction, "returns_twice")
                 && !callee.call_has(instruction, "noduplicate")
@@ -81,7 +81,10 @@ fn can_move(callee: &Function, instruction: Value) -> bool {
 /// Whether `call` may be replaced by the body of `callee`, for which [`is_inlinable`] holds.
 pub fn can_inline_at<'m>(caller: &Function<'m>, call: Value, callee: &Function<'m>) -> bool {
     let Some(data) = caller.call(call) else { return false };
-    let arguments = caller.call_arguments(call).iter().map(|&argument| caller.ty(argument));
+    let header = callee.header();
+    let fixed = if header.variadic { header.parameters.len() } else { usize::MAX };
+    let arguments =
+        caller.call_arguments(call).iter().take(fixed).map(|&argument| caller.ty(argument));
     let may_unwind = |inner: Value| {
         callee.op(inner) == Op::Call
             && !callee.call_has(inner, "nounwind")
@@ -98,8 +101,8 @@ pub fn can_inline_at<'m>(caller: &Function<'m>, call: Value, callee: &Function<'
         && caller.name != callee.name
         && data.bundles.is_empty()
         && !data.attributes.has(caller.module, "noinline")
-        && data.convention == callee.header().convention
-        && callee.header().has_prototype(caller.ty(call), arguments)
+        && data.convention == header.convention
+        && header.has_prototype(caller.ty(call), arguments)
         && compiles_alike(caller, callee)
 }
 

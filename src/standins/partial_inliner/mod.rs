@@ -5,6 +5,7 @@
 
 mod outline;
 mod split;
+mod variadic;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -69,7 +70,10 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
     })?;
 
     let module = &*session.module;
-    let stub_of = |&id: &GlobalId| Some((id, module.find(names[module.global(id).name][0])?));
+    let stub_of = |&id: &GlobalId| {
+        let parts = names[module.global(id).name].iter().map(|name| module.find(name));
+        Some((id, parts.collect::<Option<Vec<_>>>()?))
+    };
     let stubs: FxHashMap<_, _> = ids.iter().filter_map(stub_of).collect();
     let calls_stub = |callees: &[GlobalId]| callees.iter().any(|callee| stubs.contains_key(callee));
     let callers: Vec<_> = definitions
@@ -91,11 +95,11 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
     Ok(())
 }
 
-/// Gives the functions whose stubs it inlined.
+/// `stubs` has each function's stub, and then its regions. Gives those whose stubs it inlined.
 fn inline_stubs(
     caller: &mut Function,
     context: &mut Context,
-    stubs: &FxHashMap<GlobalId, GlobalId>,
+    stubs: &FxHashMap<GlobalId, Vec<GlobalId>>,
 ) -> Result<Vec<GlobalId>, ReadError> {
     let mut inlined = Vec::new();
     if context.is_frozen(caller)
@@ -107,11 +111,16 @@ fn inline_stubs(
     let site = |call| caller.callee(call).filter(|id| stubs.contains_key(id)).map(|id| (call, id));
     let sites: Vec<_> = caller.all_instructions().filter_map(site).take(MAX_SITES).collect();
     for (call, callee) in sites.into_iter().rev() {
-        let stub = text::read_function(caller.module, stubs[&callee])?;
-        if can_inline_at(caller, call, &stub) {
+        let stub = text::read_function(caller.module, stubs[&callee][0])?;
+        if can_inline_at(caller, call, &stub)
+            && let Some(rest) =
+                variadic::Rest::of(caller, call, &stub, &stubs[&callee][1..], context.triple())
+        {
             let message = format!("the cheap part of `{}` is inlined", caller.global(callee).name);
             context.applied(caller, call, RULE, &message);
+            let mark = caller.value_count();
             inline_call(caller, call, &stub);
+            rest.pass_on(caller, mark);
             inlined.push(callee);
         }
     }

@@ -24,7 +24,8 @@ pub fn region<'m>(original: &Function<'m>, region: &Region, name: &'m str) -> Fu
     let header = part.header_mut();
     header.attributes =
         header.attributes.edited(module, |it: &Attribute| !OF_THE_WHOLE.contains(&it.name), "");
-    (header.result_attributes, header.variadic) = (Attributes::NONE, false);
+    header.result_attributes = Attributes::NONE;
+    header.variadic = region.is_variadic;
     let subprogram = header.attachments.get("dbg").map(|node| module.keep(format!("!dbg {node}")));
     header.attachments = Attachments(subprogram.unwrap_or_default());
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Address;
-use crate::ir::{Block, Function, Op, Tail, Type, Value};
+use crate::ir::{Block, Function, Intrinsic, Op, Tail, Type, Value};
 use crate::pipeline::Context;
 use crate::simplify::inline::TIED_TO_FRAME;
 use crate::target::{Cost, CostModel};
@@ -34,6 +34,8 @@ pub struct Region {
     pub inputs: Vec<Value>,
     /// The stack slots that nothing before it uses.
     pub slots: Vec<Value>,
+    /// Whether it reads the function's variable arguments, and so must be given them.
+    pub is_variadic: bool,
 }
 
 impl Split {
@@ -117,7 +119,13 @@ impl Region {
                     .users(value)
                     .all(|user| is_later(user) || marked_slot(function, user).is_some())
         };
-        let (slots, inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(is_own_slot);
+        let (slots, mut inputs): (Vec<_>, Vec<_>) = inputs.into_iter().partition(is_own_slot);
+        let mut instructions = blocks.iter().flat_map(|&block| function.instructions(block));
+        let is_variadic = instructions.any(|it| function.calls(it, Intrinsic::VaStart));
+        // With the same prototype, the variable arguments go where the front end meant them to.
+        if is_variadic && inputs.iter().all(|&input| function.op(input) == Op::Argument) {
+            inputs = function.arguments().to_vec();
+        }
         let can_pass = |&value: &Value| {
             function.ty(value) != Type::TOKEN
                 && (function.op(value) != Op::Alloca || function.flags(value).is_empty())
@@ -127,6 +135,7 @@ impl Region {
             blocks,
             inputs,
             slots,
+            is_variadic,
         })
     }
 }

@@ -39,7 +39,12 @@ impl Contents {
 
     /// The length of the string here, if its end is known.
     pub fn length(&self) -> Option<usize> {
-        self.bytes.iter().position(|&byte| byte == 0)
+        self.wide_length(1)
+    }
+
+    /// In characters of `width` bytes.
+    pub fn wide_length(&self, width: usize) -> Option<usize> {
+        self.bytes.chunks_exact(width).position(|character| character.iter().all(|&byte| byte == 0))
     }
 
     /// Whether these bytes are all that a function can see if it reads at most `limit`.

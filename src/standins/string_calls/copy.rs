@@ -1,7 +1,7 @@
 //! Copies and fills. Each becomes an intrinsic of known size or, for a small constant, a store.
 
 use super::Site;
-use crate::ir::{Intrinsic, Type, Value};
+use crate::ir::{IntPredicate, Intrinsic, Type, Value};
 
 /// Does what the intrinsic `base` would without calling it, if that is cheap. A copy of unknown
 /// bytes stays one, because an integer cannot hold a pointer's provenance or a partly poison value.
@@ -150,19 +150,53 @@ pub fn padded_string(site: &mut Site, name: &str) -> Option<Value> {
                 let padded = site.literal(&text)?;
                 copy_bytes(site, to, padded, bound)?;
             } else {
-                return None;
+                (!site.wants_small_code()).then_some(())?;
+                copy_bytes(site, to, from, length)?;
+                let end = site.advance_by(to, length);
+                let rest = site.size(bound - length);
+                transfer(site, Intrinsic::Memset, end, zero, rest)?;
             }
             length.min(bound)
         }
         (Some(1), None) => {
             let first = site.read(from, 1);
             site.store(first, to, 1);
-            return returned(site, to).filter(|_| name == "strncpy");
+            if name == "strncpy" {
+                return returned(site, to);
+            }
+            let is_character = site.compare_with(IntPredicate::Ne, first, 0);
+            let size_type = site.ty(limit);
+            let step = site.widen(is_character, size_type);
+            let end = site.advance(to, step);
+            return returned(site, end);
+        }
+        _ if name == "stpncpy" && site.is_unused() => {
+            return site.call_c("strncpy", &[to, from, limit]);
         }
         _ => return None,
     };
     let result = site.advance_by(to, if name == "stpncpy" { copied } else { 0 });
     returned(site, result)
+}
+
+/// `memccpy`, which stops after a given character and gives the place behind it.
+pub fn up_to_character(site: &mut Site, _: &str) -> Option<Value> {
+    let [to, from, wanted, limit] = site.arguments[..] else { return None };
+    let limit = site.number(limit)?;
+    if limit == 0 {
+        return Some(site.nothing());
+    }
+    let wanted = site.number(wanted)? as u8;
+    let bytes = site.contents(from)?.bytes;
+    let found = (1..=limit).zip(&bytes).find(|&(_, &byte)| byte == wanted);
+    let Some((copied, _)) = found else {
+        (limit <= bytes.len() as u64).then_some(())?;
+        copy_bytes(site, to, from, limit)?;
+        return Some(site.nothing());
+    };
+    copy_bytes(site, to, from, copied)?;
+    let end = site.advance_by(to, copied);
+    returned(site, end)
 }
 
 /// `strlcpy`

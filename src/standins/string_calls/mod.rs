@@ -45,7 +45,7 @@ pub fn simplify(function: &mut Function, context: &mut Context, call: Value) -> 
 
 fn fold_for(name: &str, intrinsic: Option<Intrinsic>) -> Option<(&'static str, Fold)> {
     Some(match name {
-        "strlen" | "strnlen" => ("string-length", search::length),
+        "strlen" | "strnlen" | "wcslen" => ("string-length", search::length),
         "memchr" | "memrchr" | "strchr" | "strrchr" => ("string-search", search::character),
         "strspn" | "strcspn" | "strpbrk" | "strstr" => ("string-search", search::string),
         "strcmp" | "strncmp" | "memcmp" | "bcmp" => ("string-compare", compare::fold),
@@ -53,6 +53,7 @@ fn fold_for(name: &str, intrinsic: Option<Intrinsic>) -> Option<(&'static str, F
         | "__memmove_chk" | "__memset_chk" => ("memory-copy", copy::memory),
         "strcpy" | "stpcpy" | "strcat" | "strncat" => ("string-copy", copy::whole_string),
         "strncpy" | "stpncpy" => ("string-copy", copy::padded_string),
+        "memccpy" => ("memory-copy", copy::up_to_character),
         "strlcpy" => ("string-copy", copy::truncated_string),
         "strndup" => ("string-copy", copy::duplicate),
         "printf" | "fprintf" | "puts" | "fputs" | "fwrite" => ("print", output::to_stream),

@@ -9,10 +9,19 @@ use crate::ir::{Intrinsic, Op, Type, Value};
 /// The most comparisons that stand in for a search.
 const MAX_TESTS: usize = 2;
 
-/// `strlen` and `strnlen`.
-pub fn length(site: &mut Site, _: &str) -> Option<Value> {
-    let (string, limit, ty) = (site.arguments[0], site.arguments.get(1).copied(), site.result);
-    let (bound, zero) = (limit.and_then(|limit| site.number(limit)), site.nothing());
+/// `strlen`, `strnlen` and `wcslen`.
+pub fn length(site: &mut Site, name: &str) -> Option<Value> {
+    let width = match (name, site.module.flag("wchar_size")) {
+        ("wcslen", Some("i32 2")) => 2,
+        ("wcslen", Some("i32 4")) => 4,
+        ("wcslen", _) => return None,
+        _ => 1,
+    };
+    let string = site.arguments[0];
+    let limit = site.arguments.get(1).copied();
+    let ty = site.result;
+    let bound = limit.and_then(|limit| site.number(limit));
+    let zero = site.nothing();
     if bound == Some(0) {
         return Some(zero);
     }
@@ -20,7 +29,7 @@ pub fn length(site: &mut Site, _: &str) -> Option<Value> {
         let contents = site.contents(string).filter(|all| limit.is_some() && all.covers(bound))?;
         Some(site.size(contents.bytes.len() as u64))
     };
-    if let Some(length) = known_length(site, string).or_else(|| unterminated(site)) {
+    if let Some(length) = known_length(site, string, width).or_else(|| unterminated(site)) {
         return Some(match (limit, bound.zip(site.number(length))) {
             (_, Some((bound, length))) => site.size(bound.min(length)),
             (Some(limit), _) if length != zero => {
@@ -30,7 +39,7 @@ pub fn length(site: &mut Site, _: &str) -> Option<Value> {
         });
     }
     if limit.is_none_or(|limit| site.is_nonzero(limit)) && site.is_only_tested_against(zero) {
-        let first = site.read(string, 1);
+        let first = site.read(string, width as u64);
         return Some(site.answer_tests(|site, predicate| site.compare_with(predicate, first, 0)));
     }
     (bound == Some(1)).then(|| {
@@ -41,9 +50,10 @@ pub fn length(site: &mut Site, _: &str) -> Option<Value> {
 }
 
 /// The length of a constant string, of a choice between two, or of a variable tail of one.
-fn known_length(site: &mut Site, string: Value) -> Option<Value> {
+/// Each character has `width` bytes.
+fn known_length(site: &mut Site, string: Value, width: usize) -> Option<Value> {
     let constant = |site: &mut Site, string| {
-        let length = site.string(string)?.len();
+        let length = site.contents(string)?.wide_length(width)?;
         Some(site.size(length as u64))
     };
     if let (Op::Select, &[condition, first, second]) = (site.op(string), site.operands(string)) {
@@ -51,15 +61,17 @@ fn known_length(site: &mut Site, string: Value) -> Option<Value> {
         return Some(site.select(condition, first, second));
     }
     let Address { origin, offset, .. } = Address::of(site, string);
-    let [Term { index, is_unsigned, scale: 1 }] = origin.terms[..] else {
+    let [Term { index, is_unsigned, scale }] = origin.terms[..] else {
         return constant(site, string);
     };
+    (scale == width as i64 && offset % scale == 0).then_some(())?;
     let whole = Contents::of_global(site, origin.base, 0).filter(|whole| whole.is_complete)?;
-    let length = whole.length().filter(|length| length + 1 == whole.bytes.len())?;
+    let length =
+        whole.wide_length(width).filter(|length| (length + 1) * width == whole.bytes.len())?;
     let ty = site.result;
     let is_plain = site.ty(string).address_space() == Some(0);
     let skipped = site.resize(if is_unsigned { Op::ZExt } else { Op::SExt }, index, ty);
-    let rest = site.returning(length as i128 - i128::from(offset));
+    let rest = site.returning(length as i128 - i128::from(offset / scale));
     is_plain.then(|| site.binary(Op::Sub, rest, skipped))
 }
 
