@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::{Analysis, DEPTH, Facts, transfer};
 use crate::float::{Class, FastMath, Format, MathFn};
-use crate::ir::{Constant, Detail, Function, Intrinsic, Op, Value};
-use crate::library::{Constrained, Operation};
+use crate::ir::{Constant, Detail, Function, Intrinsic, Op, Operation, Value};
+use crate::library::Constrained;
 
 /// A phi with more inputs than this is not looked through.
 const MAX_INCOMING: usize = 8;
@@ -120,14 +120,7 @@ impl Analysis<'_> {
                 }
             }
             Op::Call | Op::Invoke => self.call_facts(function, value, format, depth),
-            op => self.operation_facts(
-                function,
-                Operation::Instruction(op),
-                operands,
-                flags,
-                format,
-                depth,
-            ),
+            op => self.operation_facts(function, Operation::Op(op), operands, flags, format, depth),
         };
         facts.under(flags).tightened(format)
     }
@@ -158,7 +151,7 @@ impl Analysis<'_> {
             match constrained.operation {
                 _ if is_default => facts,
                 // Whatever the rounding, these keep their sign, and zero converts to +0.
-                Operation::Instruction(Op::SIToFP | Op::UIToFP) => {
+                Operation::Op(Op::SIToFP | Op::UIToFP) => {
                     Facts::of_classes(facts.classes | Class::NORMAL & facts.classes.either_sign())
                 }
                 _ => Facts::UNKNOWN,
@@ -200,17 +193,15 @@ impl Analysis<'_> {
         };
         let is_square = || operands[0] == operands[1];
         let facts = match operation {
-            Operation::Instruction(Op::FMul) if is_square() => transfer::square(input(0), format),
-            Operation::Instruction(op) if op.is_float_binary() => {
+            Operation::Op(Op::FMul) if is_square() => transfer::square(input(0), format),
+            Operation::Op(op) if op.is_float_binary() => {
                 transfer::arithmetic(op, input(0), input(1), format)
             }
-            Operation::Instruction(Op::FPExt | Op::FPTrunc) => {
-                match function.ty(operands[0]).format() {
-                    Some(from) => transfer::convert(input(0), from, format),
-                    None => Facts::UNKNOWN,
-                }
-            }
-            Operation::Instruction(op @ (Op::SIToFP | Op::UIToFP)) => {
+            Operation::Op(Op::FPExt | Op::FPTrunc) => match function.ty(operands[0]).format() {
+                Some(from) => transfer::convert(input(0), from, format),
+                None => Facts::UNKNOWN,
+            },
+            Operation::Op(op @ (Op::SIToFP | Op::UIToFP)) => {
                 match self.integer_anywhere(function, operands[0], depth) {
                     Some(integer) => transfer::from_integer(integer, op == Op::SIToFP, format),
                     None => Facts::UNKNOWN.without(Class::NAN | Class::NEG_ZERO),

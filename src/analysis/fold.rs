@@ -2,42 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::float::{Class, Float, FloatPredicate, Format, MathFn, Number, Round, Rounded, Status};
-use crate::ir::{Constant, Function, IntPredicate, Integer, Op, Type, Value};
-use crate::library::{Environment, Operation};
-
-/// Something that computes each lane of its result from the same lane of its operands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Head {
-    /// Arithmetic, a cast or a `select`.
-    Op(Op),
-    FCmp(FloatPredicate),
-    ICmp(IntPredicate),
-    Math(MathFn),
-}
-
-impl From<Operation> for Head {
-    fn from(operation: Operation) -> Head {
-        match operation {
-            Operation::Instruction(op) => Head::Op(op),
-            Operation::Math(math) => Head::Math(math),
-            Operation::Compare { predicate, .. } => Head::FCmp(predicate),
-        }
-    }
-}
-
-impl Head {
-    /// For an instruction that is no call.
-    #[inline]
-    pub fn of(function: &Function, value: Value) -> Option<Head> {
-        match function.op(value) {
-            Op::FCmp => function.float_predicate(value).map(Head::FCmp),
-            Op::ICmp => function.int_predicate(value).map(Head::ICmp),
-            op => (op.is_binary() || op.is_cast() || matches!(op, Op::FNeg | Op::Select))
-                .then_some(Head::Op(op)),
-        }
-    }
-}
+use crate::float::{Class, Float, Format, MathFn, Number, Round, Rounded, Status};
+use crate::ir::{Constant, Function, Integer, Op, Operation, Type, Value};
+use crate::library::Environment;
 
 /// The exceptions with which a C function may set `errno`.
 const ERRORS: Status =
@@ -81,11 +48,11 @@ impl<'e, 'a> Folder<'e, 'a> {
     pub fn fold(
         &mut self,
         function: &mut Function,
-        head: Head,
+        head: Operation,
         operands: &[Value],
         ty: Type,
     ) -> Option<Value> {
-        if head == Head::Op(Op::BitCast) && !function.ty(operands[0]).has_shape_of(ty) {
+        if head == Operation::Op(Op::BitCast) && !function.ty(operands[0]).has_shape_of(ty) {
             return regroup_bits(function, operands[0], ty);
         }
         map_lanes(function, operands, ty, |lanes| self.lane(head, lanes, ty))
@@ -102,32 +69,34 @@ impl<'e, 'a> Folder<'e, 'a> {
         result.value.flushed(mode).map(Lane::Float)
     }
 
-    fn lane(&mut self, head: Head, lanes: &[Lane], ty: Type) -> Option<Lane> {
+    fn lane(&mut self, head: Operation, lanes: &[Lane], ty: Type) -> Option<Lane> {
         let bit = |holds: bool| Some(Lane::Int(Integer::new(1, holds.into())));
         match (head, lanes) {
-            (Head::Op(Op::Select), &[Lane::Int(condition), then, otherwise]) => {
+            (Operation::Op(Op::Select), &[Lane::Int(condition), then, otherwise]) => {
                 Some(if condition.unsigned() == 1 { then } else { otherwise })
             }
             _ if lanes.contains(&Lane::Poison) => Some(Lane::Poison),
-            (Head::Op(Op::FNeg), &[Lane::Float(x)]) => Some(Lane::Float(x.negated())),
-            (Head::Math(MathFn::Fabs), &[Lane::Float(x)]) => Some(Lane::Float(x.abs())),
-            (Head::Math(MathFn::Copysign), &[Lane::Float(x), Lane::Float(y)]) => {
+            (Operation::Op(Op::FNeg), &[Lane::Float(x)]) => Some(Lane::Float(x.negated())),
+            (Operation::Math(MathFn::Fabs), &[Lane::Float(x)]) => Some(Lane::Float(x.abs())),
+            (Operation::Math(MathFn::Copysign), &[Lane::Float(x), Lane::Float(y)]) => {
                 Some(Lane::Float(x.with_sign(y.is_negative())))
             }
-            (Head::Math(MathFn::Canonicalize), &[x]) if ty.format() != Some(Format::X87) => {
+            (Operation::Math(MathFn::Canonicalize), &[x]) if ty.format() != Some(Format::X87) => {
                 self.output(Rounded { value: self.input(x)?.quieted(), status: Status::OK })
             }
-            (Head::Math(math), _) => self.math(math, lanes, ty),
-            (Head::FCmp(predicate), &[x, y]) => {
+            (Operation::Math(math), _) => self.math(math, lanes, ty),
+            (Operation::FCmp(predicate), &[x, y]) => {
                 let (x, y) = (self.input(x)?, self.input(y)?);
                 if x.is(Class::SNAN) || y.is(Class::SNAN) {
                     self.status |= Status::INVALID_OP;
                 }
                 bit(predicate.holds(x.compare(y)))
             }
-            (Head::ICmp(predicate), &[Lane::Int(x), Lane::Int(y)]) => bit(predicate.holds(x, y)),
-            (Head::Op(op), &[Lane::Int(x), Lane::Int(y)]) => integer_binary(op, x, y),
-            (Head::Op(op), &[x, y]) => {
+            (Operation::ICmp(predicate), &[Lane::Int(x), Lane::Int(y)]) => {
+                bit(predicate.holds(x, y))
+            }
+            (Operation::Op(op), &[Lane::Int(x), Lane::Int(y)]) => integer_binary(op, x, y),
+            (Operation::Op(op), &[x, y]) => {
                 let (x, y) = (self.input(x)?, self.input(y)?);
                 self.output(match op {
                     Op::FAdd => x.add(y, self.round),
@@ -137,7 +106,7 @@ impl<'e, 'a> Folder<'e, 'a> {
                     _ => x.fmod(y),
                 })
             }
-            (Head::Op(op), &[x]) => self.cast(op, x, ty),
+            (Operation::Op(op), &[x]) => self.cast(op, x, ty),
             _ => None,
         }
     }

@@ -35,7 +35,7 @@ bitflags::bitflags! {
 }
 
 pub(super) struct Row {
-    arity: RangeInclusive<usize>,
+    pub arity: RangeInclusive<usize>,
     pub result: Typed,
     pub overloads: &'static [Typed],
     traits: Traits,
@@ -52,6 +52,10 @@ macro_rules! intrinsics {
             /// `llvm.vector.reduce.*`.
             Reduce(Combiner),
             $(#[doc = concat!("`llvm.", $name, "`")] $variant,)*
+            /// `llvm.experimental.constrained.*`.
+            Constrained,
+            /// One whose meaning is tied to the function that holds it.
+            OfFrame,
             /// One that the table lacks, or that is called with the wrong number of arguments.
             Other,
         }
@@ -79,7 +83,7 @@ macro_rules! intrinsics {
                         traits: Traits::empty() $(| Traits::$traits)*,
                         lanewise: $lanewise,
                     },)*
-                    Intrinsic::Other => Row {
+                    Intrinsic::Constrained | Intrinsic::OfFrame | Intrinsic::Other => Row {
                         arity: 0..=usize::MAX,
                         result: Chosen,
                         overloads: &[],
@@ -95,7 +99,8 @@ macro_rules! intrinsics {
                     Intrinsic::Math(function) => math_name(function),
                     Intrinsic::Reduce(combiner) => combiner.into(),
                     $(Intrinsic::$variant => $name,)*
-                    Intrinsic::Other => "?",
+                    Intrinsic::Constrained => "experimental.constrained",
+                    Intrinsic::OfFrame | Intrinsic::Other => "?",
                 }
             }
         }
@@ -166,6 +171,8 @@ intrinsics! {
     DoNothing "donothing" 0..=0, Void, [], 0 MARKER;
     DbgDeclare "dbg.declare" 3..=3, Void, [], 0 MARKER;
     DbgValue "dbg.value" 3..=3, Void, [], 0 MARKER;
+    DbgLabel "dbg.label" 1..=1, Void, [], 0 MARKER;
+    DbgAddr "dbg.addr" 3..=3, Void, [], 0 MARKER;
     DbgAssign "dbg.assign" 6..=6, Void, [], 0 MARKER;
 
     AmdRcp "amdgcn.rcp" 1..=1, Like(0), [Like(0)], 0 PURE;
@@ -188,6 +195,14 @@ intrinsics! {
     AmdReadLane "amdgcn.readlane" 2..=2, Like(0), [Like(0)], 0;
     AmdBallot "amdgcn.ballot" 1..=1, Chosen, [Chosen], 0;
 }
+
+/// How the names of [`Intrinsic::OfFrame`] start.
+#[rustfmt::skip]
+const OF_FRAME: [&str; 13] = [
+    "addressofreturnaddress", "coro.", "eh.", "experimental.convergence.", "experimental.deoptimize",
+    "frameaddress", "icall.branch.funnel", "instrprof.", "localescape", "pseudoprobe",
+    "returnaddress", "sponentry", "stacksave",
+];
 
 fn math_name(function: MathFn) -> &'static str {
     match function {
@@ -234,13 +249,14 @@ impl Intrinsic {
     /// What a symbol names, whatever its suffixes. `None` unless it starts with `llvm.`.
     pub fn named(symbol: &str) -> Option<Intrinsic> {
         let mut name = symbol.strip_prefix("llvm.")?;
-
-        let word = name.split('.').next()?;
-        let function = word.parse().into_iter().chain([MathFn::Fmin, MathFn::Fmax]);
-        let mut math =
-            function.filter(|&function| math_name(function) == word).map(Intrinsic::Math);
-        if let Some(intrinsic) = math.find(|intrinsic| intrinsic.since().is_some()) {
-            return Some(intrinsic);
+        if let Some(function) = Intrinsic::math_named(name.split('.').next()?) {
+            return Some(Intrinsic::Math(function));
+        }
+        if name.starts_with("experimental.constrained.") {
+            return Some(Intrinsic::Constrained);
+        }
+        if OF_FRAME.iter().any(|start| name.starts_with(start)) {
+            return Some(Intrinsic::OfFrame);
         }
         // Every type that is spelled as a suffix has a digit, and so `memcpy.inline` is no `memcpy`.
         loop {
@@ -252,6 +268,12 @@ impl Intrinsic {
                 _ => return Some(Intrinsic::Other),
             }
         }
+    }
+
+    /// The math function that LLVM calls `word`, such as `minnum`.
+    pub fn math_named(word: &str) -> Option<MathFn> {
+        let mut functions = word.parse().into_iter().chain([MathFn::Fmin, MathFn::Fmax]);
+        functions.find(|&it| math_name(it) == word && Intrinsic::Math(it).since().is_some())
     }
 
     /// The first LLVM that has it, counted from 15, the oldest that binade writes for.
@@ -272,7 +294,7 @@ impl Intrinsic {
             },
             Intrinsic::Reduce(Combiner::FMinimum | Combiner::FMaximum) => 17,
             Intrinsic::SCmp | Intrinsic::UCmp | Intrinsic::VectorReverse => 19,
-            Intrinsic::Other => return None,
+            Intrinsic::OfFrame | Intrinsic::Other => return None,
             _ => 15,
         })
     }
@@ -285,6 +307,11 @@ impl Intrinsic {
     /// Whether it only informs the optimizer, and becomes no code.
     pub fn is_marker(self) -> bool {
         self.row().traits.contains(Traits::MARKER)
+    }
+
+    pub fn is_debug(self) -> bool {
+        use Intrinsic::*;
+        matches!(self, DbgDeclare | DbgValue | DbgAssign | DbgLabel | DbgAddr)
     }
 
     pub fn is_lifetime_marker(self) -> bool {

@@ -1,23 +1,12 @@
 //! The `llvm.experimental.constrained.*` intrinsics of strict functions.
 
-use super::names::identify;
-use crate::float::{FloatPredicate, MathFn, Round};
-use crate::ir::{Detail, Function, Op, Value};
+use crate::float::Round;
+use crate::ir::{Detail, Function, Intrinsic, Op, Operation, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Operation {
-    /// Arithmetic or a cast.
-    Instruction(Op),
-    Math(MathFn),
-    /// `signals` is `fcmps`, which raises an exception for a quiet NaN too.
-    Compare {
-        predicate: FloatPredicate,
-        signals: bool,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Exceptions {
+    #[default]
     Ignore,
     /// None may be added, but some may be lost.
     MayTrap,
@@ -27,6 +16,8 @@ pub enum Exceptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Constrained {
     pub operation: Operation,
+    /// `fcmps`, which raises an exception for a quiet NaN too.
+    pub signals: bool,
     /// How many of the call's arguments are values; the rest are metadata.
     pub arity: usize,
     /// `None` if only the run time knows. An operation that never rounds has the default.
@@ -36,29 +27,22 @@ pub struct Constrained {
 
 impl Constrained {
     pub fn of(function: &Function, call: Value) -> Option<Constrained> {
-        let name = function.callee_name(call)?.strip_prefix("llvm.experimental.constrained.")?;
-        let (base, arguments) = (name.split('.').next()?, function.call_arguments(call));
+        function.calls(call, Intrinsic::Constrained).then_some(())?;
+        let base = function.callee_name(call)?.split('.').nth(3)?;
+        let arguments = function.call_arguments(call);
         let arity = arguments.iter().position(|&argument| function.op(argument) == Op::Metadata)?;
         let mut words =
             arguments[arity..].iter().map(|&argument| match function.detail(argument) {
                 Detail::Template(pieces) => pieces[0].trim_matches(['!', '"']),
                 _ => "",
             });
-        let exceptions = match words.next_back()? {
-            "fpexcept.ignore" => Exceptions::Ignore,
-            "fpexcept.maytrap" => Exceptions::MayTrap,
-            _ => Exceptions::Strict,
+        let behaviour = words.next_back()?.trim_start_matches("fpexcept.");
+        let exceptions = behaviour.parse().unwrap_or(Exceptions::Strict);
+        let operation = match base {
+            "fcmp" | "fcmps" => Operation::FCmp(words.next()?.parse().ok()?),
+            _ if let Ok(op) = base.parse() => Operation::Op(op),
+            _ => Operation::Math(Intrinsic::math_named(base)?),
         };
-        let operation =
-            match base {
-                "fcmp" | "fcmps" => Operation::Compare {
-                    predicate: words.next()?.parse().ok()?,
-                    signals: base == "fcmps",
-                },
-                _ => base.parse().map(Operation::Instruction).ok().or_else(|| {
-                    Some(Operation::Math(identify(&format!("llvm.{base}"))?.function))
-                })?,
-            };
         let rounding = match words.next() {
             None | Some("round.tonearest") => Some(Round::NearestTiesToEven),
             Some("round.tonearestaway") => Some(Round::NearestTiesToAway),
@@ -67,12 +51,8 @@ impl Constrained {
             Some("round.towardzero") => Some(Round::TowardZero),
             Some(_) => None,
         };
-        let expected = match operation {
-            Operation::Instruction(op) => 1 + usize::from(op.is_binary()),
-            Operation::Math(math) => math.shape().arity(),
-            Operation::Compare { .. } => 2,
-        };
-        (arity == expected && function.op(call) == Op::Call).then_some(Constrained {
+        (arity == operation.arity() && function.op(call) == Op::Call).then_some(Constrained {
+            signals: base == "fcmps",
             operation,
             arity,
             rounding,

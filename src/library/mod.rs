@@ -12,7 +12,7 @@ mod mangle;
 mod names;
 mod table;
 
-pub use constrained::{Constrained, Exceptions, Operation};
+pub use constrained::{Constrained, Exceptions};
 pub use effects::{is_removable, may_trap_or_stall};
 pub use emit::Style;
 pub use environment::{Environment, Library, MathCall};

@@ -1,15 +1,14 @@
 //! Which fast-math flags a rule's result may carry. No rule decides this for itself.
 
-use crate::analysis::fold::Head;
 use crate::float::{FastMath, MathFn};
-use crate::ir::Op;
+use crate::ir::{Op, Operation};
 
 /// Whether it may round. Only such instructions, and the outermost, must give a permission, and a
 /// result gets the permissions that all of them give.
-pub fn rounds(head: Head) -> bool {
+pub fn rounds(head: Operation) -> bool {
     match head {
-        Head::Op(op) => op.is_float_binary(),
-        Head::Math(math) => !matches!(math, MathFn::Fabs | MathFn::Copysign),
+        Operation::Op(op) => op.is_float_binary(),
+        Operation::Math(math) => !matches!(math, MathFn::Fabs | MathFn::Copysign),
         _ => false,
     }
 }
@@ -18,7 +17,7 @@ pub fn rounds(head: Head) -> bool {
 /// result. Those then hold of its floating-point operands too.
 ///
 /// A flag speaks of operands as well, so it needs a NaN operand to show in the result, and so on.
-pub fn inherited_facts(head: Head, known: FastMath) -> FastMath {
+pub fn inherited_facts(head: Operation, known: FastMath) -> FastMath {
     use MathFn::*;
     let (nnan, ninf, nsz) = (FastMath::NNAN, FastMath::NINF, FastMath::NSZ);
     let if_known = |condition: FastMath, flag: FastMath| {
@@ -26,22 +25,21 @@ pub fn inherited_facts(head: Head, known: FastMath) -> FastMath {
     };
     known
         & match head {
-            Head::Op(Op::Select | Op::FNeg | Op::FPExt | Op::FPTrunc)
-            | Head::Math(
+            Operation::Op(Op::Select | Op::FNeg | Op::FPExt | Op::FPTrunc)
+            | Operation::Math(
                 Fabs | Floor | Ceil | Trunc | Round | Roundeven | Rint | Nearbyint | Ldexp,
             ) => FastMath::FACTS,
             // An infinite operand gives an infinity or a NaN.
-            Head::Op(Op::FAdd | Op::FSub | Op::FMul) | Head::Math(Fma | Fmuladd | Sqrt) => {
-                nnan | nsz | if_known(nnan, ninf)
-            }
-            Head::Math(Sin | Tan | Sinh | Asin | Cbrt | Log | Log2 | Log10 | Cos | Cosh) => {
+            Operation::Op(Op::FAdd | Op::FSub | Op::FMul)
+            | Operation::Math(Fma | Fmuladd | Sqrt) => nnan | nsz | if_known(nnan, ninf),
+            Operation::Math(Sin | Tan | Sinh | Asin | Cbrt | Log | Log2 | Log10 | Cos | Cosh) => {
                 nnan | if_known(nnan, ninf)
             }
             // The sign of a zero divisor shows only in an infinity.
-            Head::Op(Op::FDiv) => nnan | if_known(ninf, nsz),
-            Head::Math(Minimum | Maximum) => nnan | nsz,
-            Head::Math(Fmin | Fmax | Minimumnum | Maximumnum) => nsz,
-            Head::Math(Exp | Exp2 | Exp10 | Expm1 | Tanh | Atan | Powr | Rsqrt) => nnan,
+            Operation::Op(Op::FDiv) => nnan | if_known(ninf, nsz),
+            Operation::Math(Minimum | Maximum) => nnan | nsz,
+            Operation::Math(Fmin | Fmax | Minimumnum | Maximumnum) => nsz,
+            Operation::Math(Exp | Exp2 | Exp10 | Expm1 | Tanh | Atan | Powr | Rsqrt) => nnan,
             _ => FastMath::empty(),
         }
 }

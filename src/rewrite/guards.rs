@@ -3,11 +3,10 @@
 use super::matcher::{Attempt, Match, Rewriter};
 use super::rule::{Expr, Form, Guard, Rule};
 use super::rule_named;
-use crate::analysis::fold::Head;
 use crate::analysis::{Facts, compare_outcomes};
 use crate::float::{Class, DenormalMode, FastMath, Format};
 use crate::guard::permission::max_ulp;
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Operation, Value};
 
 impl Rewriter<'_, '_> {
     /// `None` if a requirement fails that no flag would meet, or any at all unless `wants_misses`.
@@ -30,7 +29,7 @@ impl Rewriter<'_, '_> {
     /// the rule is turned off, or if no flag would help.
     pub fn weigh_rust(&mut self, rule: &Rule, at: Value) -> Option<Attempt> {
         self.options.allows(rule.name).then_some(())?;
-        let head = self.view(at).map_or(Head::Op(self.function.op(at)), |view| view.0);
+        let head = self.view(at).map_or(Operation::Op(self.function.op(at)), |view| view.0);
         let call = self.analysis.math_call(self.function, at);
         let loses_errno = !rule.keeps_errno && call.is_some_and(|call| call.sets_errno);
         self.weigh_needs(&rule.needs, &Match::of_root(at, head, call), loses_errno, true)
@@ -221,12 +220,12 @@ impl Rewriter<'_, '_> {
             found.root(),
         );
         match *head {
-            Head::FCmp(predicate) => Some(
+            Operation::FCmp(predicate) => Some(
                 compare_outcomes(&self.input_facts(x, root), &self.input_facts(y, root))
                     & !predicate.outcomes()
                     == 0,
             ),
-            Head::ICmp(predicate) => self
+            Operation::ICmp(predicate) => self
                 .analysis
                 .integer(self.function, x, root)?
                 .compare(predicate, self.analysis.integer(self.function, y, root)?),

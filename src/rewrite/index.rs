@@ -4,9 +4,8 @@ use std::sync::LazyLock;
 
 use super::rule::Literal;
 use super::{Expr, Form, RULES, Rule};
-use crate::analysis::fold::Head;
 use crate::float::Format;
-use crate::ir::{Constant, Element, Function, Op, Value};
+use crate::ir::{Constant, Element, Function, Op, Operation, Value};
 
 /// What is among an instruction's operands, in any order: a bit for each opcode, constants
 /// included, one for the same value twice, and some for the numbers that most rules ask for.
@@ -81,10 +80,12 @@ impl Operands {
             Expr::Variable(_) => 0,
             Expr::Constant(_) => 1 << Op::Constant as u8,
             Expr::Literal(literal) => 1 << Op::Constant as u8 | kind_of_literal(*literal),
-            Expr::Apply { head: Head::Op(op), .. } => 1 << *op as u8,
-            Expr::Apply { head: Head::FCmp(_), .. } => 1 << Op::FCmp as u8,
-            Expr::Apply { head: Head::ICmp(_), .. } => 1 << Op::ICmp as u8,
-            Expr::Apply { head: Head::Math(_), .. } => 1 << Op::Call as u8,
+            Expr::Apply { head: Operation::Op(op), .. } => 1 << *op as u8,
+            Expr::Apply { head: Operation::FCmp(_), .. } => 1 << Op::FCmp as u8,
+            Expr::Apply { head: Operation::ICmp(_), .. } => 1 << Op::ICmp as u8,
+            Expr::Apply { head: Operation::Math(_) | Operation::Intrinsic(_), .. } => {
+                1 << Op::Call as u8
+            }
         };
         Operands(patterns.iter().enumerate().map(bit).fold(0, |bits, bit| bits | bit))
     }
@@ -96,12 +97,14 @@ type Index = Vec<Vec<(Operands, &'static Rule, &'static Form)>>;
 const SLOTS: usize = 512;
 
 #[inline]
-fn slot(head: Head) -> usize {
+fn slot(head: Operation) -> usize {
     match head {
-        Head::Op(op) => op as usize,
-        Head::FCmp(predicate) => 128 + predicate as usize,
-        Head::ICmp(predicate) => 192 + predicate as usize,
-        Head::Math(math) => 256 + math as usize,
+        Operation::Op(op) => op as usize,
+        Operation::FCmp(predicate) => 128 + predicate as usize,
+        Operation::ICmp(predicate) => 192 + predicate as usize,
+        Operation::Math(math) => 256 + math as usize,
+        // No rule has one.
+        Operation::Intrinsic(_) => SLOTS - 1,
     }
 }
 
@@ -128,7 +131,7 @@ static BY_HEAD: LazyLock<[Index; 2]> = LazyLock::new(|| {
 #[inline]
 pub fn candidates(
     function: &Function,
-    (head, operands): (Head, Option<&[Value]>),
+    (head, operands): (Operation, Option<&[Value]>),
     may_create: bool,
 ) -> impl Iterator<Item = (&'static Rule, &'static Form)> + use<> {
     let forms = &BY_HEAD[usize::from(may_create)][slot(head)];

@@ -7,9 +7,8 @@ use super::plan::Plan;
 use super::rounds;
 use super::rule::{Expr, Form, Literal, Rule};
 use crate::analysis::Analysis;
-use crate::analysis::fold::Head;
 use crate::float::{Class, FastMath, Float, Format, Round};
-use crate::ir::{Constant, Function, Integer, Op, Value};
+use crate::ir::{Constant, Function, Integer, Op, Operation, Value};
 use crate::library::{Constrained, Exceptions, MathCall};
 use crate::pipeline::Options;
 
@@ -58,7 +57,7 @@ impl Attempt {
 #[derive(Clone, Copy)]
 pub(super) struct Matched {
     pub value: Value,
-    pub head: Head,
+    pub head: Operation,
     pub call: Option<MathCall>,
     /// It is in an arm of a `select`, so that its poison may go unseen.
     pub is_conditional: bool,
@@ -76,7 +75,7 @@ pub(super) struct Match {
 
 impl Match {
     /// The one instruction that a rule without a result of its own replaces.
-    pub fn of_root(value: Value, head: Head, call: Option<MathCall>) -> Match {
+    pub fn of_root(value: Value, head: Operation, call: Option<MathCall>) -> Match {
         let root = Matched { value, head, call, is_conditional: false };
         Match { nodes: smallvec::smallvec![root], ..Match::default() }
     }
@@ -99,8 +98,8 @@ impl Match {
     /// Those of `nnan` and `ninf` that hold of `value` unless the whole pattern is poison.
     pub fn promised(&self, function: &Function, value: Value) -> FastMath {
         let covers = |node: &&Matched| {
-            let is_operand =
-                node.head != Head::Op(Op::Select) && function.operands(node.value).contains(&value);
+            let is_operand = node.head != Operation::Op(Op::Select)
+                && function.operands(node.value).contains(&value);
             !node.is_conditional && (is_operand || node.value == value)
         };
         self.nodes
@@ -124,7 +123,7 @@ impl Match {
 impl Rewriter<'_, '_> {
     /// The head and operands of an instruction that rules can speak of.
     #[inline]
-    pub fn view(&self, value: Value) -> Option<(Head, &[Value], Option<MathCall>)> {
+    pub fn view(&self, value: Value) -> Option<(Operation, &[Value], Option<MathCall>)> {
         let function = &*self.function;
         if function.op(value) == Op::Call
             && self.analysis.environment.strict
@@ -133,11 +132,7 @@ impl Rewriter<'_, '_> {
             let is_default = constrained.rounding == Some(Round::NearestTiesToEven)
                 && constrained.exceptions != Exceptions::Strict;
             return is_default.then(|| {
-                (
-                    constrained.operation.into(),
-                    &function.call_arguments(value)[..constrained.arity],
-                    None,
-                )
+                (constrained.operation, &function.call_arguments(value)[..constrained.arity], None)
             });
         }
         if function.op(value) == Op::Call {
@@ -145,9 +140,13 @@ impl Rewriter<'_, '_> {
                 .analysis
                 .math_call(function, value)
                 .filter(|call| !call.function.shape().has_second_result())?;
-            return Some((Head::Math(call.function), function.call_arguments(value), Some(call)));
+            return Some((
+                Operation::Math(call.function),
+                function.call_arguments(value),
+                Some(call),
+            ));
         }
-        Some((Head::of(function, value)?, function.operands(value), None))
+        Some((Operation::of(function, value)?, function.operands(value), None))
     }
 
     /// Builds the result of the first rule that applies to `root`.
@@ -185,9 +184,9 @@ impl Rewriter<'_, '_> {
             _ if environment.strict => (self.view(root)?.0, None),
             Op::Call => {
                 let math = environment.library.identity(function, function.callee(root)?)?.function;
-                (Head::Math(math), Some(function.call_arguments(root)))
+                (Operation::Math(math), Some(function.call_arguments(root)))
             }
-            _ => (Head::of(function, root)?, Some(function.operands(root))),
+            _ => (Operation::of(function, root)?, Some(function.operands(root))),
         };
         let mut candidates = candidates(function, (head, operands), self.may_create).peekable();
         candidates.peek()?;
@@ -241,7 +240,7 @@ impl Rewriter<'_, '_> {
                     return false;
                 }
                 // Rules are about one lane. Only a chain of bitcasts may regroup the lanes.
-                let is_bitcast = |head| head == Head::Op(Op::BitCast);
+                let is_bitcast = |head| head == Operation::Op(Op::BitCast);
                 if is_bitcast(head)
                     && !function.ty(value).has_shape_of(function.ty(operands[0]))
                     && !found.nodes.iter().all(|node| is_bitcast(node.head))
@@ -256,7 +255,7 @@ impl Rewriter<'_, '_> {
                     self.matches(
                         pattern,
                         operand,
-                        is_conditional || index > 0 && head == Head::Op(Op::Select),
+                        is_conditional || index > 0 && head == Operation::Op(Op::Select),
                         found,
                     )
                 })

@@ -1,8 +1,8 @@
 //! Reads a `.rules` file.
 
 use super::rule::{Expr, Form, Guard, Literal, Rule};
-use crate::analysis::fold::Head;
 use crate::float::{Class, FastMath, Format, MathFn};
+use crate::ir::Operation;
 
 type Result<T> = std::result::Result<T, String>;
 type Token = &'static str;
@@ -203,12 +203,12 @@ impl Parser {
     fn application(&mut self, name: Option<usize>) -> Result<Expr> {
         let word = self.next()?;
         let head = match word {
-            "fcmp" => self.next()?.parse().map(Head::FCmp),
-            "icmp" => self.next()?.parse().map(Head::ICmp),
-            _ => word.parse().map(Head::Op).or_else(|_| word.parse().map(Head::Math)),
+            "fcmp" => self.next()?.parse().map(Operation::FCmp),
+            "icmp" => self.next()?.parse().map(Operation::ICmp),
+            _ => word.parse().map(Operation::Op).or_else(|_| word.parse().map(Operation::Math)),
         };
         // The instruction is on integers, and the function on floats.
-        let head = if word == "ftrunc" { Ok(Head::Math(MathFn::Trunc)) } else { head };
+        let head = if word == "ftrunc" { Ok(Operation::Math(MathFn::Trunc)) } else { head };
         let head = head.map_err(|_| format!("`{word}` is no operation, or lacks its predicate"))?;
         let like = if self.eat(":") {
             Some(self.next().and_then(|name| self.variable(name))?)

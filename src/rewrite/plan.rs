@@ -5,9 +5,9 @@ use smallvec::SmallVec;
 use super::matcher::{Match, Matched, Rewriter};
 use super::rule::{Expr, Form, Literal, Rule};
 use super::{inherited_facts, rounds};
-use crate::analysis::fold::{Folder, Head};
+use crate::analysis::fold::Folder;
 use crate::float::{Class, FastMath, MathFn, Shape};
-use crate::ir::{Builder, Op, Type, Value};
+use crate::ir::{Builder, Op, Operation, Type, Value};
 use crate::library::{Environment, Spelling, Style};
 use crate::remark::Effect;
 use crate::target::Arch;
@@ -20,7 +20,7 @@ enum Source {
 
 #[derive(PartialEq)]
 struct Step {
-    head: Head,
+    head: Operation,
     ty: Type,
     operands: SmallVec<[Source; 3]>,
 }
@@ -56,7 +56,7 @@ impl<'m> Rewriter<'_, 'm> {
         }
         let can_spell = |step: &Step| {
             let spelling = match step.head {
-                Head::Math(math) => {
+                Operation::Math(math) => {
                     let source_type = |&operand: &Source| self.source_type(operand, &plan.steps);
                     let types: SmallVec<[Type; 3]> =
                         step.operands.iter().map(source_type).collect();
@@ -95,7 +95,7 @@ impl<'m> Rewriter<'_, 'm> {
         let is_same =
             |node: &Matched| node.head == step.head && self.function.ty(node.value) == step.ty;
         !is_loose
-            || !matches!(step.head, Head::Op(Op::FDiv) | Head::Math(MathFn::Sqrt))
+            || !matches!(step.head, Operation::Op(Op::FDiv) | Operation::Math(MathFn::Sqrt))
             || step.ty.scalar() == Type::DOUBLE
             || found.nodes.iter().any(is_same)
     }
@@ -171,10 +171,12 @@ impl<'m> Rewriter<'_, 'm> {
             | Expr::Apply { like: Some(index), .. } => Some(self.function.ty(found.bound[*index]?)),
             Expr::Literal(_) => None,
             Expr::Apply { head, operands, .. } => match head {
-                Head::FCmp(_) | Head::ICmp(_) => Some(first_of(operands)?.with_scalar(Type::BOOL)),
-                Head::Op(Op::Select) => first_of(&operands[1..]),
-                Head::Op(op) if op.is_cast() => None,
-                Head::Math(math) if math.shape() == Shape::Scaled => first_of(&operands[..1]),
+                Operation::FCmp(_) | Operation::ICmp(_) => {
+                    Some(first_of(operands)?.with_scalar(Type::BOOL))
+                }
+                Operation::Op(Op::Select) => first_of(&operands[1..]),
+                Operation::Op(op) if op.is_cast() => None,
+                Operation::Math(math) if math.shape() == Shape::Scaled => first_of(&operands[..1]),
                 _ => first_of(operands),
             },
         }
@@ -201,12 +203,12 @@ impl<'m> Rewriter<'_, 'm> {
         let mut sources = SmallVec::<[Source; 3]>::new();
         for (index, operand) in operands.iter().enumerate() {
             let expected = match head {
-                Head::FCmp(_) | Head::ICmp(_) => {
+                Operation::FCmp(_) | Operation::ICmp(_) => {
                     operands.iter().find_map(|operand| self.infer(operand, found))
                 }
-                Head::Op(Op::Select) if index == 0 => None,
-                Head::Op(op) if op.is_cast() => None,
-                Head::Math(math) if index == 1 && math.shape() == Shape::Scaled => {
+                Operation::Op(Op::Select) if index == 0 => None,
+                Operation::Op(op) if op.is_cast() => None,
+                Operation::Math(math) if index == 1 && math.shape() == Shape::Scaled => {
                     self.infer(operand, found).or(Some(self.exponent_type(math, ty)))
                 }
                 _ => Some(ty),
@@ -217,17 +219,19 @@ impl<'m> Rewriter<'_, 'm> {
             sources.iter().map(|&source| self.source_type(source, &steps.list)).collect();
         let is_resize = matches!(
             head,
-            Head::Op(Op::Trunc | Op::ZExt | Op::SExt | Op::FPExt | Op::FPTrunc | Op::BitCast)
+            Operation::Op(Op::Trunc | Op::ZExt | Op::SExt | Op::FPExt | Op::FPTrunc | Op::BitCast)
         );
         if is_resize && types[0] == ty {
             return Some(sources[0]);
         }
         let is_valid = match head {
-            Head::Op(Op::Select) => [Type::BOOL, ty.with_scalar(Type::BOOL)].contains(&types[0]),
-            Head::Op(op) if op.is_cast() => {
+            Operation::Op(Op::Select) => {
+                [Type::BOOL, ty.with_scalar(Type::BOOL)].contains(&types[0])
+            }
+            Operation::Op(op) if op.is_cast() => {
                 types[0].has_shape_of(ty) && self.function.is_valid_cast(op, types[0], ty)
             }
-            Head::Math(math) if math.shape() == Shape::Scaled => {
+            Operation::Math(math) if math.shape() == Shape::Scaled => {
                 types[1] == self.exponent_type(math, ty)
             }
             _ => true,
@@ -245,7 +249,7 @@ impl<'m> Rewriter<'_, 'm> {
             let mut folder = Folder::new(&self.analysis.environment);
             let folded = folder.fold(self.function, head, &constants, ty)?;
             steps.is_inexact |= !folder.status.is_empty();
-            steps.has_failed |= matches!(head, Head::Math(_)) && folder.has_failed();
+            steps.has_failed |= matches!(head, Operation::Math(_)) && folder.has_failed();
             return Some(Source::Value(folded));
         }
         let step = Step { head, ty, operands: sources };
@@ -274,7 +278,7 @@ impl<'m> Rewriter<'_, 'm> {
         let mut known = SmallVec::<[FastMath; 6]>::from_elem(FastMath::FACTS, plan.steps.len());
         if let Source::Step(last) = plan.result {
             // `nsz` on `fabs` or `copysign`, say, does not free the sign of a zero result.
-            let frees_zero = root.head != Head::Math(MathFn::Fabs)
+            let frees_zero = root.head != Operation::Math(MathFn::Fabs)
                 && inherited_facts(root.head, FastMath::FACTS).contains(FastMath::NSZ);
             known[last] &= function.fast_math(root.value);
             known[last] &= if frees_zero { FastMath::all() } else { !FastMath::NSZ };
@@ -307,8 +311,10 @@ impl<'m> Rewriter<'_, 'm> {
             // These make no NaN or infinity of their own.
             let only_picks = matches!(
                 step.head,
-                Head::FCmp(_)
-                    | Head::Math(MathFn::Fmin | MathFn::Fmax | MathFn::Minimum | MathFn::Maximum)
+                Operation::FCmp(_)
+                    | Operation::Math(
+                        MathFn::Fmin | MathFn::Fmax | MathFn::Minimum | MathFn::Maximum
+                    )
             );
             known[index] = own
                 | step
@@ -329,9 +335,10 @@ impl<'m> Rewriter<'_, 'm> {
         if !self.analysis.environment.library.keeps_bits {
             return shared;
         }
-        let is_sum =
-            |head| matches!(head, Head::Op(Op::FAdd | Op::FSub) | Head::Math(MathFn::Fmuladd));
-        let is_call = |head| matches!(head, Head::Math(math) if !math.is_exact());
+        let is_sum = |head| {
+            matches!(head, Operation::Op(Op::FAdd | Op::FSub) | Operation::Math(MathFn::Fmuladd))
+        };
+        let is_call = |head| matches!(head, Operation::Math(math) if !math.is_exact());
         let is_alike =
             |head| is_sum(head) && is_sum(step.head) || is_call(head) && is_call(step.head);
         let alike = found.nodes.iter().filter(|node| is_alike(node.head));
@@ -376,7 +383,7 @@ impl<'m> Rewriter<'_, 'm> {
     }
 }
 
-impl Head {
+impl Operation {
     /// `None` for a math function that cannot be called here.
     pub fn emit<'m>(
         self,
@@ -387,10 +394,11 @@ impl Head {
         style: Style<'m>,
     ) -> Option<Value> {
         Some(match self {
-            Head::Math(math) => environment.emit(builder, math, operands, style)?,
-            Head::FCmp(predicate) => builder.fcmp(predicate, operands[0], operands[1]),
-            Head::ICmp(predicate) => builder.icmp(predicate, operands[0], operands[1]),
-            Head::Op(op) => builder.build(crate::ir::Instruction::new(op, ty), operands),
+            Operation::Math(math) => environment.emit(builder, math, operands, style)?,
+            Operation::Intrinsic(intrinsic) => builder.call_intrinsic_as(intrinsic, ty, operands),
+            Operation::FCmp(predicate) => builder.fcmp(predicate, operands[0], operands[1]),
+            Operation::ICmp(predicate) => builder.icmp(predicate, operands[0], operands[1]),
+            Operation::Op(op) => builder.build(crate::ir::Instruction::new(op, ty), operands),
         })
     }
 }

@@ -1,8 +1,7 @@
 //! Rules as data. One declaration drives matching, remarks, documentation and evidence.
 
-use crate::analysis::fold::Head;
 use crate::float::{Class, FastMath, Format, MathFn};
-use crate::ir::Op;
+use crate::ir::{Op, Operation};
 use crate::remark::Effect;
 
 #[derive(Debug, Default)]
@@ -54,7 +53,7 @@ pub enum Expr {
     Literal(Literal),
     /// `(fadd x y)`. `s@(...)` names it; `(fpext:x ...)` gives a cast the type of `x`.
     Apply {
-        head: Head,
+        head: Operation,
         operands: Vec<Expr>,
         name: Option<usize>,
         like: Option<usize>,
@@ -179,36 +178,17 @@ impl Expr {
     }
 }
 
-impl Head {
-    /// What computes the same with the first two operands exchanged.
-    pub fn mirrored(self) -> Option<Head> {
-        match self {
-            Head::FCmp(predicate) => Some(Head::FCmp(predicate.swapped())),
-            Head::ICmp(predicate) => Some(Head::ICmp(predicate.swapped())),
-            Head::Op(op) => op.commutes().then_some(self),
-            Head::Math(math) => math.commutes().then_some(self),
-        }
-    }
-
-    pub fn arity(self) -> usize {
-        match self {
-            Head::Op(Op::Select) => 3,
-            Head::Op(op) if !op.is_binary() => 1,
-            Head::Math(math) => math.shape().arity(),
-            _ => 2,
-        }
-    }
-
+impl Operation {
     /// Roughly what it costs, in additions, on any target.
     pub fn weight(self) -> u32 {
         use MathFn::*;
         match self {
-            Head::Math(Pow) => 48,
-            Head::Math(Powr | Pown | Rootn) => 44,
-            Head::Op(Op::FDiv) | Head::Math(Sqrt | Rsqrt) => 8,
-            Head::Op(Op::FRem) | Head::Math(Fmod | Remainder | Powi | Hypot) => 16,
-            Head::Math(Fma | Fmuladd | Ldexp) => 2,
-            Head::Math(math) if !math.is_exact() => 16,
+            Operation::Math(Pow) => 48,
+            Operation::Math(Powr | Pown | Rootn) => 44,
+            Operation::Op(Op::FDiv) | Operation::Math(Sqrt | Rsqrt) => 8,
+            Operation::Op(Op::FRem) | Operation::Math(Fmod | Remainder | Powi | Hypot) => 16,
+            Operation::Math(Fma | Fmuladd | Ldexp) => 2,
+            Operation::Math(math) if !math.is_exact() => 16,
             _ => 1,
         }
     }

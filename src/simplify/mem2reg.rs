@@ -349,7 +349,7 @@ fn value_record(function: &mut Function, declaration: Value, value: Value) -> Op
     let &[_, variable, expression] = function.call_arguments(declaration) else { return None };
     template(function, expression).filter(|pieces| is_plain(pieces[0]))?;
     let header = Header::new(Type::VOID, &[Type::METADATA; 3], Attributes::NONE);
-    let callee = function.declare("llvm.dbg.value", &header)?;
+    let callee = function.declare(&format!("llvm.{}", Intrinsic::DbgValue.base_name()), &header)?;
     let pieces = Detail::Template([module.keep(ty + " "), ""].into());
     let wrapped =
         function.create(Instruction::with_detail(Op::Metadata, Type::METADATA, pieces), &[value]);

@@ -50,10 +50,9 @@ impl<'m> Reader<'_, 'm> {
 
         let is_debug = op == Op::Call
             && result == Type::VOID
-            && self
-                .function
-                .as_global(self.operands[0])
-                .is_some_and(|id| self.function.global(id).name.starts_with("llvm.dbg."));
+            && self.function.as_global(self.operands[0]).is_some_and(|id| {
+                self.function.global(id).intrinsic.is_some_and(crate::ir::Intrinsic::is_debug)
+            });
         let op = if is_debug { Op::Debug } else { op };
         Ok(Instruction {
             fast_math,

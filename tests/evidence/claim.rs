@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::fold::Head;
 use crate::check::eval::Datum;
 use crate::float::{Class, FastMath, Float, Format, Shape};
-use crate::ir::{Op, Type};
+use crate::ir::{Op, Operation, Type};
 use crate::rewrite::{Expr, Form, Guard, Literal};
 
 pub type Id = usize;
@@ -22,7 +21,7 @@ pub enum Kind {
     /// A variable that is never poison. The number tells apart two that have one name.
     Constant(&'static str, usize),
     Value(Datum),
-    Apply(Head, Vec<Id>),
+    Apply(Operation, Vec<Id>),
     IsClass(Id, Class),
 }
 
@@ -162,12 +161,13 @@ impl Claim {
     }
 }
 
-pub fn head_name(head: Head) -> String {
+pub fn head_name(head: Operation) -> String {
     match head {
-        Head::Op(op) => op.name().into(),
-        Head::Math(function) => function.name().into(),
-        Head::FCmp(predicate) => format!("fcmp {}", <&str>::from(predicate)),
-        Head::ICmp(predicate) => format!("icmp {}", <&str>::from(predicate)),
+        Operation::Op(op) => op.name().into(),
+        Operation::Math(function) => function.name().into(),
+        Operation::Intrinsic(intrinsic) => intrinsic.base_name().into(),
+        Operation::FCmp(predicate) => format!("fcmp {}", <&str>::from(predicate)),
+        Operation::ICmp(predicate) => format!("icmp {}", <&str>::from(predicate)),
     }
 }
 
@@ -202,15 +202,19 @@ impl Slots {
             Expr::Apply { head, operands, name, like } => {
                 let slots: Vec<usize> = operands.iter().map(|operand| self.of(operand)).collect();
                 let pairs = match head {
-                    Head::FCmp(_) | Head::ICmp(_) => vec![(own, Self::BOOL), (slots[0], slots[1])],
-                    Head::Op(Op::Select) => {
+                    Operation::FCmp(_) | Operation::ICmp(_) => {
+                        vec![(own, Self::BOOL), (slots[0], slots[1])]
+                    }
+                    Operation::Op(Op::Select) => {
                         vec![(slots[0], Self::BOOL), (own, slots[1]), (own, slots[2])]
                     }
-                    Head::Op(op) if op.is_cast() => Vec::new(),
-                    Head::Math(math) if math.shape() == Shape::Scaled => {
+                    Operation::Op(op) if op.is_cast() => Vec::new(),
+                    Operation::Math(math) if math.shape() == Shape::Scaled => {
                         vec![(own, slots[0]), (slots[1], Self::I32)]
                     }
-                    Head::Math(math) if math.shape() == Shape::ToInteger => vec![(own, Self::I32)],
+                    Operation::Math(math) if math.shape() == Shape::ToInteger => {
+                        vec![(own, Self::I32)]
+                    }
                     _ => slots.iter().map(|&slot| (own, slot)).collect(),
                 };
                 let named = name.iter().chain(like).map(|index| (own, Self::FIXED + index));
@@ -276,7 +280,7 @@ impl Typing<'_> {
                 let from = self.ty(&operands[0]);
                 let is_resize = matches!(
                     head,
-                    Head::Op(
+                    Operation::Op(
                         Op::Trunc | Op::ZExt | Op::SExt | Op::FPExt | Op::FPTrunc | Op::BitCast
                     )
                 );
@@ -335,20 +339,20 @@ impl Typing<'_> {
 }
 
 /// Whether `head` can make a `to` of a first operand of type `from`.
-fn is_typed(head: Head, from: Type, to: Type) -> bool {
+fn is_typed(head: Operation, from: Type, to: Type) -> bool {
     let (floats, widths) =
         ((from.is_floating(), to.is_floating()), from.scalar_bits().cmp(&to.scalar_bits()));
     match head {
-        Head::Op(Op::Select) => true,
-        Head::Op(Op::Trunc) => floats == (false, false) && widths.is_gt(),
-        Head::Op(Op::ZExt | Op::SExt) => floats == (false, false) && widths.is_lt(),
-        Head::Op(Op::FPTrunc) => floats == (true, true) && widths.is_gt(),
-        Head::Op(Op::FPExt) => floats == (true, true) && widths.is_lt(),
-        Head::Op(Op::FPToSI | Op::FPToUI) => floats == (true, false),
-        Head::Op(Op::SIToFP | Op::UIToFP) => floats == (false, true),
-        Head::Op(Op::BitCast) => from != to && widths.is_eq(),
-        Head::Op(op) if op.is_int_binary() => !floats.0,
-        Head::ICmp(_) => !floats.0,
+        Operation::Op(Op::Select) => true,
+        Operation::Op(Op::Trunc) => floats == (false, false) && widths.is_gt(),
+        Operation::Op(Op::ZExt | Op::SExt) => floats == (false, false) && widths.is_lt(),
+        Operation::Op(Op::FPTrunc) => floats == (true, true) && widths.is_gt(),
+        Operation::Op(Op::FPExt) => floats == (true, true) && widths.is_lt(),
+        Operation::Op(Op::FPToSI | Op::FPToUI) => floats == (true, false),
+        Operation::Op(Op::SIToFP | Op::UIToFP) => floats == (false, true),
+        Operation::Op(Op::BitCast) => from != to && widths.is_eq(),
+        Operation::Op(op) if op.is_int_binary() => !floats.0,
+        Operation::ICmp(_) => !floats.0,
         _ => floats.0,
     }
 }

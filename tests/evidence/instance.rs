@@ -7,10 +7,9 @@ use fastrand::Rng;
 
 use super::claim::{Claim, Id, Kind, Need, head_name};
 use super::point::{Point, plain_values};
-use crate::analysis::fold::Head;
 use crate::check::eval::Datum;
 use crate::float::{Class, FastMath, Float, MathFn, Shape};
-use crate::ir::{Detail, Function, Intrinsic, Op, Type, Types, Value};
+use crate::ir::{Detail, Function, Intrinsic, Op, Operation, Type, Types, Value};
 use crate::library::{Identity, Spelling, identify};
 use crate::target::Triple;
 use crate::text::read_function;
@@ -127,7 +126,7 @@ impl Instance {
     }
 
     fn math(&self, id: Id) -> Option<MathFn> {
-        if let Kind::Apply(Head::Math(function), _) = self.claim.nodes[id].kind {
+        if let Kind::Apply(Operation::Math(function), _) = self.claim.nodes[id].kind {
             Some(function)
         } else {
             None
@@ -184,13 +183,13 @@ impl Instance {
                 .map(|&operand| format!("{} {}", ty(operand), value(operand)))
                 .collect();
             let takes_flags = match head {
-                Head::Op(op) if op.is_cast() => matches!(op, Op::FPExt | Op::FPTrunc),
-                _ => node.ty.is_floating() || matches!(head, Head::FCmp(_)),
+                Operation::Op(op) if op.is_cast() => matches!(op, Op::FPExt | Op::FPTrunc),
+                _ => node.ty.is_floating() || matches!(head, Operation::FCmp(_)),
             };
             let flags = if takes_flags { self.flags[id] } else { FastMath::empty() };
             let opcode = (head_name(*head) + " ").replacen(' ', &format!(" {flags} "), 1);
             let instruction = match head {
-                Head::Math(_) => {
+                Operation::Math(_) => {
                     let library = if self.on_device { Spelling::OpenCl } else { Spelling::C };
                     let order = if self.prefers_library || self.on_device {
                         [library, Spelling::Intrinsic]
@@ -208,8 +207,8 @@ impl Instance {
                         if self.sets_errno && !self.on_device { "" } else { "memory(none)" };
                     format!("call {flags} {} @{symbol}({}) {memory}", ty(id), typed.join(", "))
                 }
-                Head::Op(Op::Select | Op::FNeg) => format!("{opcode}{}", typed.join(", ")),
-                Head::Op(op) if op.is_cast() => format!("{opcode}{} to {}", typed[0], ty(id)),
+                Operation::Op(Op::Select | Op::FNeg) => format!("{opcode}{}", typed.join(", ")),
+                Operation::Op(op) if op.is_cast() => format!("{opcode}{} to {}", typed[0], ty(id)),
                 _ => format!("{opcode}{}, {}", typed[0], value(operands[1])),
             };
             writeln!(body, "%v{id} = {instruction}").unwrap();
@@ -345,7 +344,7 @@ fn lift(function: &Function, value: Value, claim: &mut Claim) -> Option<Id> {
     let half_of_sincos = |call: Value, second: bool| {
         (math(call)? == MathFn::Sincos).then(|| {
             (
-                Head::Math(if second { MathFn::Cos } else { MathFn::Sin }),
+                Operation::Math(if second { MathFn::Cos } else { MathFn::Sin }),
                 function.call_arguments(call)[0],
             )
         })
@@ -367,7 +366,7 @@ fn lift(function: &Function, value: Value, claim: &mut Claim) -> Option<Id> {
             )
         }
         Op::Call if math(value)? != MathFn::Sincos => {
-            Kind::Apply(Head::Math(math(value)?), all(function.call_arguments(value))?)
+            Kind::Apply(Operation::Math(math(value)?), all(function.call_arguments(value))?)
         }
         op @ (Op::Call | Op::ExtractValue | Op::Load) => {
             let operand = function.operand(value, 0);
@@ -380,7 +379,7 @@ fn lift(function: &Function, value: Value, claim: &mut Claim) -> Option<Id> {
             };
             Kind::Apply(head, all(&[angle])?)
         }
-        _ => Kind::Apply(Head::of(function, value)?, all(function.operands(value))?),
+        _ => Kind::Apply(Operation::of(function, value)?, all(function.operands(value))?),
     };
     Some(claim.add(function.ty(value), kind))
 }

@@ -6,10 +6,9 @@ use fastrand::Rng;
 
 use super::claim::{Claim, Id, Kind, Need};
 use super::oracle::{self, Real};
-use crate::analysis::fold::Head;
-use crate::check::eval::{Datum, Operation, Site, integer};
+use crate::check::eval::{Datum, Site, integer};
 use crate::float::{Class, FastMath, Float, MathFn, Round, Status};
-use crate::ir::{Flags, Op, Type};
+use crate::ir::{Flags, Op, Operation, Type};
 
 pub const PRECISION: u32 = 256;
 
@@ -78,12 +77,12 @@ impl<'a> Point<'a> {
                     Ideal::Real(real) => Some(real.clone()),
                     Ideal::Other(datum) => datum
                         .int()
-                        .filter(|_| matches!(head, Head::Math(_)))
+                        .filter(|_| matches!(head, Operation::Math(_)))
                         .map(|n| Real::with_val(PRECISION, n.signed())),
                 })
                 .collect();
             let value = match (head, values[ids[0]].clone()) {
-                (Head::Op(Op::Select), Ideal::Other(Datum::Int(bit))) => {
+                (Operation::Op(Op::Select), Ideal::Other(Datum::Int(bit))) => {
                     Some(values[ids[2 - bit.unsigned() as usize]].clone())
                 }
                 _ => reals.and_then(|reals| without_rounding(*head, &reals)),
@@ -104,8 +103,10 @@ impl<'a> Point<'a> {
         match need {
             Need::Flag(flag) => {
                 let source = self.claim.source;
-                let is_select =
-                    matches!(self.claim.nodes[source].kind, Kind::Apply(Head::Op(Op::Select), _));
+                let is_select = matches!(
+                    self.claim.nodes[source].kind,
+                    Kind::Apply(Operation::Op(Op::Select), _)
+                );
                 let seen =
                     self.claim.operands(source).iter().filter(|_| !is_select).chain([&source]);
                 !seen.into_iter().any(|&id| datum(id).may_be(Class::ruled_out_by(flag)))
@@ -140,36 +141,34 @@ impl<'a> Point<'a> {
     }
 }
 
-fn compute(head: Head, operands: &[Datum], ty: Type) -> (Datum, bool) {
+fn compute(head: Operation, operands: &[Datum], ty: Type) -> (Datum, bool) {
     let int = |index: usize| operands[index].int();
     let none = Flags::empty();
     let operation = match head {
-        Head::Op(Op::Select) => {
+        Operation::Op(Op::Select) => {
             return (
                 int(0).map_or(Datum::Poison, |bit| operands[2 - bit.unsigned() as usize]),
                 true,
             );
         }
         _ if operands.contains(&Datum::Poison) => return (Datum::Poison, true),
-        Head::Op(Op::BitCast) => {
+        Operation::Op(Op::BitCast) => {
             let bits = operands[0].float().map(Float::bits).or(int(0).map(|n| n.unsigned()));
             return (Datum::from_bits(ty, bits.unwrap()), true);
         }
-        Head::Op(op) if op.is_int_division() && int(1).is_some_and(|n| n.unsigned() == 0) => {
+        Operation::Op(op) if op.is_int_division() && int(1).is_some_and(|n| n.unsigned() == 0) => {
             Err(None)
         }
-        Head::Op(op) if op.is_int_binary() => {
+        Operation::Op(op) if op.is_int_binary() => {
             Err(integer::binary(op, none, int(0).unwrap(), int(1).unwrap()))
         }
-        Head::Op(op @ (Op::Trunc | Op::ZExt | Op::SExt)) => {
+        Operation::Op(op @ (Op::Trunc | Op::ZExt | Op::SExt)) => {
             Err(integer::resize(op, none, int(0).unwrap(), ty.int_width().unwrap()))
         }
-        Head::ICmp(predicate) => {
+        Operation::ICmp(predicate) => {
             Err(integer::compare(predicate, none, int(0).unwrap(), int(1).unwrap()))
         }
-        Head::FCmp(predicate) => Ok(Operation::Compare(predicate)),
-        Head::Op(op) => Ok(Operation::Basic(op)),
-        Head::Math(function) => Ok(Operation::Math(function)),
+        _ => Ok(head),
     };
     match operation {
         Err(integer) => (integer.map_or(Datum::Poison, Datum::Int), true),
@@ -181,20 +180,20 @@ fn compute(head: Head, operands: &[Datum], ty: Type) -> (Datum, bool) {
     }
 }
 
-fn without_rounding(head: Head, reals: &[Real]) -> Option<Ideal> {
+fn without_rounding(head: Operation, reals: &[Real]) -> Option<Ideal> {
     let (x, y) = (reals[0].clone(), &reals[reals.len().min(2) - 1]);
     Some(Ideal::Real(match head {
-        Head::FCmp(predicate) => {
+        Operation::FCmp(predicate) => {
             return Some(Ideal::Other(Datum::boolean(predicate.holds(x.partial_cmp(y)))));
         }
-        Head::Op(Op::FNeg) => -x,
-        Head::Op(Op::FAdd) => x + y,
-        Head::Op(Op::FSub) => x - y,
-        Head::Op(Op::FMul) => x * y,
-        Head::Op(Op::FDiv) => x / y,
-        Head::Op(Op::FPExt | Op::FPTrunc) => x,
-        Head::Op(Op::FRem) => oracle::real(MathFn::Fmod, reals)?.0,
-        Head::Math(function) => oracle::real(function, reals)?.0,
+        Operation::Op(Op::FNeg) => -x,
+        Operation::Op(Op::FAdd) => x + y,
+        Operation::Op(Op::FSub) => x - y,
+        Operation::Op(Op::FMul) => x * y,
+        Operation::Op(Op::FDiv) => x / y,
+        Operation::Op(Op::FPExt | Op::FPTrunc) => x,
+        Operation::Op(Op::FRem) => oracle::real(MathFn::Fmod, reals)?.0,
+        Operation::Math(function) => oracle::real(function, reals)?.0,
         _ => return None,
     }))
 }

@@ -7,10 +7,9 @@
 use std::fmt::Write;
 
 use super::claim::{Claim, Id, Kind, Need, Node};
-use crate::analysis::fold::Head;
 use crate::check::eval::Datum;
 use crate::float::{Class, FastMath, Float, FloatPredicate, Format, MathFn};
-use crate::ir::{IntPredicate, Op, Type};
+use crate::ir::{IntPredicate, Op, Operation, Type};
 
 const FORMATS: [Format; 3] = [Format::Half, Format::Single, Format::Double];
 
@@ -125,7 +124,7 @@ impl Query<'_> {
 
     fn magnitude(&self, id: Id) -> String {
         match &self.claim.nodes[id].kind {
-            Kind::Apply(Head::Op(Op::FNeg) | Head::Math(MathFn::Fabs), operands) => {
+            Kind::Apply(Operation::Op(Op::FNeg) | Operation::Math(MathFn::Fabs), operands) => {
                 self.magnitude(operands[0])
             }
             _ => format!("(fp.abs v{id})"),
@@ -198,12 +197,12 @@ impl Query<'_> {
                 Some(format!("(ite {} #b1 #b0)", self.is_in(*x, *classes)?)),
                 Some(&inherited),
             ),
-            (Kind::Apply(Head::Op(Op::Select), _), &[c, x, y]) => {
+            (Kind::Apply(Operation::Op(Op::Select), _), &[c, x, y]) => {
                 let pick = |part| format!("(ite (= v{c} #b1) {part}{x} {part}{y})");
                 open = ["s", "k", "q"].map(pick);
                 (Some(pick("b")), pick("v"), Some(format!("(or p{c} {})", pick("p"))))
             }
-            (Kind::Apply(Head::Op(Op::BitCast), _), &[x]) => {
+            (Kind::Apply(Operation::Op(Op::BitCast), _), &[x]) => {
                 let Some(format) = self.ty(x).format() else {
                     return self.finish(
                         id,
@@ -218,18 +217,19 @@ impl Query<'_> {
             }
             (
                 Kind::Apply(
-                    head @ (Head::Op(Op::FNeg) | Head::Math(MathFn::Fabs | MathFn::Copysign)),
+                    head @ (Operation::Op(Op::FNeg)
+                    | Operation::Math(MathFn::Fabs | MathFn::Copysign)),
                     _,
                 ),
                 &[x, ..],
             ) => {
                 let (negative, value, fixed) = match head {
-                    Head::Op(_) => (
+                    Operation::Op(_) => (
                         format!("(not {})", self.sign(x)),
                         format!("(fp.neg v{x})"),
                         format!("s{x}"),
                     ),
-                    Head::Math(MathFn::Fabs) => {
+                    Operation::Math(MathFn::Fabs) => {
                         ("false".into(), format!("(fp.abs v{x})"), "true".into())
                     }
                     _ => (
@@ -250,7 +250,7 @@ impl Query<'_> {
                 let signalling = operands.iter().filter_map(|&x| {
                     Some(format!("(and (fp.isNaN v{x}) (or q{x} {}))", self.signals(x)?))
                 });
-                let may_signal = if *head == Head::Math(MathFn::Canonicalize) {
+                let may_signal = if *head == Operation::Math(MathFn::Canonicalize) {
                     "false".into()
                 } else {
                     any(signalling)
@@ -294,7 +294,7 @@ impl Query<'_> {
         let to = ty.format().map(shape).unwrap_or_default();
         let mut poison = "false".to_owned();
         let value = match *head {
-            Head::FCmp(predicate) => {
+            Operation::FCmp(predicate) => {
                 let outcomes = [
                     (FloatPredicate::EQUAL, format!("(fp.eq {x} {y})")),
                     (FloatPredicate::GREATER, format!("(fp.gt {x} {y})")),
@@ -305,23 +305,23 @@ impl Query<'_> {
                     outcomes.into_iter().filter(|outcome| predicate.outcomes() & outcome.0 != 0);
                 format!("(ite {} #b1 #b0)", any(wanted.map(|outcome| outcome.1)))
             }
-            Head::ICmp(IntPredicate::Eq) => format!("(bvcomp {x} {y})"),
-            Head::ICmp(IntPredicate::Ne) => format!("(bvnot (bvcomp {x} {y}))"),
-            Head::ICmp(predicate) => {
+            Operation::ICmp(IntPredicate::Eq) => format!("(bvcomp {x} {y})"),
+            Operation::ICmp(IntPredicate::Ne) => format!("(bvnot (bvcomp {x} {y}))"),
+            Operation::ICmp(predicate) => {
                 format!("(ite (bv{} {x} {y}) #b1 #b0)", <&str>::from(predicate))
             }
-            Head::Op(Op::FRem) => math(MathFn::Fmod, &values, ty.format()?, round)?,
+            Operation::Op(Op::FRem) => math(MathFn::Fmod, &values, ty.format()?, round)?,
             // On magnitudes, so that products which differ only in signs are one term.
-            Head::Op(op @ (Op::FMul | Op::FDiv)) if round == "RNE" => {
+            Operation::Op(op @ (Op::FMul | Op::FDiv)) if round == "RNE" => {
                 let [left, right] =
                     [0, 1].map(|index| self.flushed("in", &self.magnitude(operands[index]), ty));
                 let negative = format!("(xor (fp.isNegative {x}) (fp.isNegative {y}))");
                 with_sign(&format!("(fp.{} RNE {left} {right})", &op.name()[1..]), &negative)
             }
-            Head::Op(op) if op.is_float_binary() => {
+            Operation::Op(op) if op.is_float_binary() => {
                 format!("(fp.{} {round} {x} {y})", &op.name()[1..])
             }
-            Head::Op(op) if op.is_int_binary() => {
+            Operation::Op(op) if op.is_int_binary() => {
                 if op.is_int_division() {
                     poison = format!("(= {y} (_ bv0 {width}))");
                 } else if matches!(op, Op::Shl | Op::LShr | Op::AShr) {
@@ -329,13 +329,15 @@ impl Query<'_> {
                 }
                 format!("(bv{} {x} {y})", op.name())
             }
-            Head::Op(Op::Trunc) => format!("((_ extract {} 0) {x})", width - 1),
-            Head::Op(Op::ZExt) => format!("((_ zero_extend {}) {x})", width - from),
-            Head::Op(Op::SExt) => format!("((_ sign_extend {}) {x})", width - from),
-            Head::Op(Op::FPExt | Op::FPTrunc) => format!("((_ to_fp {to}) {round} {x})"),
-            Head::Op(Op::SIToFP) => format!("((_ to_fp {to}) {round} ((_ sign_extend 1) {x}))"),
-            Head::Op(Op::UIToFP) => format!("((_ to_fp_unsigned {to}) {round} {x})"),
-            Head::Op(op @ (Op::FPToSI | Op::FPToUI)) => {
+            Operation::Op(Op::Trunc) => format!("((_ extract {} 0) {x})", width - 1),
+            Operation::Op(Op::ZExt) => format!("((_ zero_extend {}) {x})", width - from),
+            Operation::Op(Op::SExt) => format!("((_ sign_extend {}) {x})", width - from),
+            Operation::Op(Op::FPExt | Op::FPTrunc) => format!("((_ to_fp {to}) {round} {x})"),
+            Operation::Op(Op::SIToFP) => {
+                format!("((_ to_fp {to}) {round} ((_ sign_extend 1) {x}))")
+            }
+            Operation::Op(Op::UIToFP) => format!("((_ to_fp_unsigned {to}) {round} {x})"),
+            Operation::Op(op @ (Op::FPToSI | Op::FPToUI)) => {
                 let (signed, span) = (op == Op::FPToSI, 2f64.powi(width as i32));
                 let [low, high] = if signed { [-span / 2.0, span / 2.0] } else { [0.0, span] }
                     .map(|bound| literal(Float::from_f64(Format::Double, bound)));
@@ -343,8 +345,8 @@ impl Query<'_> {
                 poison = format!("(not (and (fp.leq {low} {whole}) (fp.lt {whole} {high})))");
                 format!("((_ fp.to_{}bv {width}) RTZ {x})", if signed { 's' } else { 'u' })
             }
-            Head::Math(function) => math(function, &values, ty.format()?, round)?,
-            Head::Op(_) => return None,
+            Operation::Math(function) => math(function, &values, ty.format()?, round)?,
+            Operation::Op(_) | Operation::Intrinsic(_) => return None,
         };
         Some((value, poison))
     }
@@ -380,7 +382,7 @@ impl Query<'_> {
     /// Only the outermost instruction has flags: those of the others could only allow more.
     fn refines(&self, source: Id, target: Id) -> Option<String> {
         let Kind::Apply(head, operands) = &self.claim.nodes[source].kind else { return None };
-        let seen = if *head == Head::Op(Op::Select) { &[] } else { &operands[..] };
+        let seen = if *head == Operation::Op(Op::Select) { &[] } else { &operands[..] };
         let floats = || seen.iter().chain([&source]).filter(|&&id| self.ty(id).is_floating());
         let broken = any(floats()
             .map(|id| format!("(and nnan (fp.isNaN v{id})) (and ninf (fp.isInfinite v{id}))")));
@@ -396,7 +398,7 @@ impl Query<'_> {
             );
             // The sign of the result follows that of these operands, if they are zeros.
             let signed = match head {
-                Head::Op(Op::FDiv) | Head::Math(MathFn::Copysign) => &operands[1..],
+                Operation::Op(Op::FDiv) | Operation::Math(MathFn::Copysign) => &operands[1..],
                 _ => &[],
             };
             let zero = any(signed.iter().chain([&source]).map(|id| format!("(fp.isZero v{id})")));

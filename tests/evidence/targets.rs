@@ -11,9 +11,8 @@ use strum::IntoEnumIterator;
 use super::assert_no_faults;
 use super::claim::Claim;
 use super::instance::{Batch, Instance};
-use crate::analysis::fold::Head;
 use crate::float::{FastMath, MathFn, Shape};
-use crate::ir::{Function, Intrinsic, Op, Value};
+use crate::ir::{Function, Intrinsic, Op, Operation, Value};
 use crate::library::{Spelling, identify};
 use crate::rewrite::{Expr, Form, RULES, Rule, parse_rules};
 use crate::target::Triple;
@@ -234,7 +233,8 @@ fn every_target_compiles_what_the_rules_make() {
 fn may_make_a_call(form: &Form) -> bool {
     fn has_call(expr: &Expr) -> bool {
         let Expr::Apply { head, operands, .. } = expr else { return false };
-        matches!(head, Head::Math(_) | Head::Op(Op::FRem)) && *head != Head::Math(MathFn::Fabs)
+        matches!(head, Operation::Math(_) | Operation::Op(Op::FRem))
+            && *head != Operation::Math(MathFn::Fabs)
             || operands.iter().any(has_call)
     }
     form.result.as_ref().is_none_or(has_call)

@@ -5,16 +5,19 @@
 //! within its specification.
 
 use super::callee::Callee;
-use super::operation::{Kernel, Operation, Site};
+use super::operation::Site;
 use super::program::Routine;
 use super::scalar::{Datum, Scalar};
 use super::{Machine, Side};
 use crate::float::{Class, Denormal, FastMath, Float, Format, Number, Round};
-use crate::ir::{Function, Intrinsic, Type, Value};
+use crate::ir::{Function, Intrinsic, Operation, Type, Value};
 
 const NEAREST: Round = Round::NearestTiesToEven;
 /// The estimates for `double` are only as good as those for `float`.
 const DOUBLE_ULPS: u64 = 1 << 29;
+
+/// Computes one lane. `None` is a result that is not known.
+type Kernel = fn(&[Number]) -> Option<Number>;
 
 /// Each with its error in ULP.
 const INTRINSICS: [(Intrinsic, u64, Kernel); 8] = [
@@ -28,10 +31,14 @@ const INTRINSICS: [(Intrinsic, u64, Kernel); 8] = [
     (Intrinsic::AmdMulI24, 0, |x| product(x, |factor| factor << 40 >> 40)),
 ];
 
+pub fn kernel(intrinsic: Intrinsic) -> Option<Kernel> {
+    INTRINSICS.iter().find(|row| row.0 == intrinsic).map(|row| row.2)
+}
+
 pub fn intrinsic(function: &Function, call: Value) -> Option<Callee> {
-    let &(_, ulps, kernel) = INTRINSICS.iter().find(|row| function.calls(call, row.0))?;
+    let &(intrinsic, ulps, _) = INTRINSICS.iter().find(|row| function.calls(call, row.0))?;
     let ty = function.ty(call);
-    let site = Site::new(Operation::Kernel(kernel), ty, FastMath::empty());
+    let site = Site::new(Operation::Intrinsic(intrinsic), ty, FastMath::empty());
     if ulps == 0 {
         return Some(Callee::Lanewise(site));
     }

@@ -1,10 +1,10 @@
 //! What a call means to the evaluator.
 
-use super::operation::{Exceptions, Operation, Site};
+use super::operation::Site;
 use super::{Stop, integer};
 use crate::float::{FastMath, MathFn, Round, Shape};
-use crate::ir::{Detail, Function, GlobalId, Intrinsic, Memory, Op, Type, Value};
-use crate::library::{self, Constrained, Identity, Spelling, identify};
+use crate::ir::{Detail, Function, GlobalId, Intrinsic, Memory, Op, Operation, Type, Value};
+use crate::library::{Constrained, Identity, Spelling, identify};
 use crate::target::Triple;
 
 /// The loosest bound that OpenCL sets for a function. C sets none.
@@ -80,18 +80,12 @@ fn math_site(function: MathFn, result: Type) -> Site {
 
 fn constrained(function: &Function, call: Value) -> Option<Callee> {
     let (constrained, result) = (Constrained::of(function, call)?, function.ty(call));
-    let plain = |operation| Site::new(operation, result, FastMath::empty());
     let site = match constrained.operation {
-        library::Operation::Instruction(op) => plain(Operation::Basic(op)),
-        library::Operation::Compare { predicate, .. } => plain(Operation::Compare(predicate)),
-        library::Operation::Math(math) => math_site(math, result),
+        Operation::Math(math) => math_site(math, result),
+        operation => Site::new(operation, result, FastMath::empty()),
     };
-    let exceptions = match constrained.exceptions {
-        library::Exceptions::Ignore => Exceptions::Ignored,
-        library::Exceptions::MayTrap => Exceptions::Possible,
-        library::Exceptions::Strict => Exceptions::Strict,
-    };
-    Some(Callee::Lanewise(Site { rounding: constrained.rounding, exceptions, ..site }))
+    let Constrained { rounding, exceptions, .. } = constrained;
+    Some(Callee::Lanewise(Site { rounding, exceptions, ..site }))
 }
 
 fn math(
@@ -151,19 +145,19 @@ fn intrinsic(function: &Function, call: Value) -> Option<Callee> {
     use Intrinsic::*;
     let site = |operation| Site::new(operation, function.ty(call), FastMath::empty());
     Some(match function.intrinsic(call)? {
-        IsFpClass => Callee::Lanewise(site(Operation::IsClass)),
-        FpToSiSat => Callee::Lanewise(site(Operation::Saturate { signed: true })),
-        FpToUiSat => Callee::Lanewise(site(Operation::Saturate { signed: false })),
+        IsFpClass => Callee::Lanewise(site(Operation::Intrinsic(Intrinsic::IsFpClass))),
+        FpToSiSat => Callee::Lanewise(site(Operation::Intrinsic(FpToSiSat))),
+        FpToUiSat => Callee::Lanewise(site(Operation::Intrinsic(FpToUiSat))),
         FpTruncRound => {
             let rounding = Some(rounding(function, function.call_arguments(call)[1])?);
-            Callee::Lanewise(Site { rounding, ..site(Operation::Basic(Op::FPTrunc)) })
+            Callee::Lanewise(Site { rounding, ..site(Operation::Op(Op::FPTrunc)) })
         }
         ArithmeticFence | SsaCopy | Expect | ExpectWithProbability => Callee::Identity,
         Assume => Callee::Assume,
         Memcpy | MemcpyInline | Memmove | Memset | MemsetInline => Callee::Fill,
         LifetimeStart | LifetimeEnd | DoNothing | SideEffect | NoAliasScope => Callee::Nothing,
         Reduce(combiner) => Callee::Reduce(match combiner.operation() {
-            Ok(op) if op.is_float_binary() => Combine::Float(site(Operation::Basic(op))),
+            Ok(op) if op.is_float_binary() => Combine::Float(site(Operation::Op(op))),
             Ok(op) => Combine::Binary(op),
             Err(Math(math)) => Combine::Float(site(Operation::Math(math))),
             Err(intrinsic) => Combine::Integer(integer::intrinsic(intrinsic)?),

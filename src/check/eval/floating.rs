@@ -2,12 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::operation::{Computed, Exceptions, Operation, Site};
+use super::amdgpu;
+use super::operation::{Computed, Site};
 use super::program::Routine;
 use super::scalar::{Datum, Scalar, Slack};
 use super::{Machine, Side};
 use crate::float::{Class, Denormal, DenormalMode, FastMath, Float, Format, MathFn, Round, Status};
-use crate::ir::{Integer, Op, Type};
+use crate::ir::{Integer, Intrinsic, Op, Operation, Type};
+use crate::library::Exceptions;
 
 pub const EDOM: u128 = 33;
 pub const ERANGE: u128 = 34;
@@ -24,7 +26,7 @@ impl Machine<'_, '_> {
             return [Scalar { datum, slack: Slack::widest(given).blurred() }; 2];
         }
         if matches!(site.operation, Operation::Math(MathFn::Fmuladd)) && self.choices.flip() {
-            let step = |op| Site { operation: Operation::Basic(op), ..*site };
+            let step = |op| Site { operation: Operation::Op(op), ..*site };
             let [product, _] = self.floating(routine, &step(Op::FMul), &given[..2]);
             return self.floating(routine, &step(Op::FAdd), &[product, given[2]]);
         }
@@ -87,16 +89,16 @@ impl Machine<'_, '_> {
     /// Decides as much of an operand as the operation can tell apart.
     fn definite(&mut self, site: &Site, index: usize, datum: Datum) -> Datum {
         let Datum::AnyNan { format, negative, may_signal } = datum else {
-            let sign_matters = matches!(
-                site.operation,
-                Operation::Basic(Op::FDiv) | Operation::Math(_) | Operation::Kernel(_)
-            );
+            let sign_matters = match site.operation {
+                Operation::Intrinsic(intrinsic) => amdgpu::kernel(intrinsic).is_some(),
+                other => matches!(other, Operation::Op(Op::FDiv) | Operation::Math(_)),
+            };
             return self.either_zero(sign_matters && self.ignores_zero_signs(site), datum);
         };
         let (reads_sign, reads_kind) = match site.operation {
             Operation::Math(MathFn::Copysign) => (index == 1, false),
-            Operation::IsClass => (false, true),
-            Operation::Kernel(_) => (true, true),
+            Operation::Intrinsic(Intrinsic::IsFpClass) => (false, true),
+            Operation::Intrinsic(intrinsic) if amdgpu::kernel(intrinsic).is_some() => (true, true),
             _ => (false, false),
         };
         let negative = negative.unwrap_or_else(|| reads_sign && self.choices.flip());
@@ -173,7 +175,7 @@ impl Machine<'_, '_> {
             && !operands.iter().any(|operand| operand.datum.may_be(Class::SNAN));
         let counts = match self.side {
             Side::Source => site.exceptions == Exceptions::Strict && certain,
-            Side::Target => site.exceptions != Exceptions::Ignored,
+            Side::Target => site.exceptions != Exceptions::Ignore,
         };
         if counts {
             self.effects.raised |= status;
@@ -246,7 +248,7 @@ impl Machine<'_, '_> {
             let Datum::AnyNan { negative, may_signal, .. } = operands[0].datum else {
                 return Datum::Float(computed);
             };
-            let open = negative.is_none() && matches!(site.operation, Operation::Basic(Op::FNeg));
+            let open = negative.is_none() && matches!(site.operation, Operation::Op(Op::FNeg));
             let negative = (!open).then_some(computed.is_negative());
             return Datum::AnyNan { format, negative, may_signal };
         }

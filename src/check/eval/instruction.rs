@@ -3,12 +3,12 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::memory::leaves;
-use super::operation::{Operation, Site};
+use super::operation::Site;
 use super::program::Routine;
 use super::scalar::{Address, Datum, Lanes, Scalar, Slack};
 use super::{Frame, Machine, Side, Stop, integer};
 use crate::float::{Class, FastMath};
-use crate::ir::{Compound, Detail, Flags, Function, Integer, Module, Op, Type, Value};
+use crate::ir::{Compound, Detail, Flags, Function, Integer, Module, Op, Operation, Type, Value};
 
 /// Applies `compute` to each of `count` lanes. A scalar operand counts for every lane.
 pub fn lanewise<T>(
@@ -190,9 +190,9 @@ impl<'m> Machine<'_, 'm> {
 fn float_operation(function: &Function, value: Value) -> Option<Operation> {
     use Op::*;
     match function.op(value) {
-        FCmp => function.float_predicate(value).map(Operation::Compare),
+        FCmp => function.float_predicate(value).map(Operation::FCmp),
         op @ (FNeg | FAdd | FSub | FMul | FDiv | FRem | FPTrunc | FPExt | FPToUI | FPToSI
-        | UIToFP | SIToFP) => Some(Operation::Basic(op)),
+        | UIToFP | SIToFP) => Some(Operation::Op(op)),
         _ => None,
     }
 }

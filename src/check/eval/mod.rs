@@ -21,7 +21,7 @@ pub use choices::Choices;
 pub use floating::{EDOM, ERANGE};
 pub use memory::{Leaf, leaves};
 #[cfg(test)]
-pub use operation::{Operation, Site};
+pub use operation::Site;
 pub use program::{Program, Routine};
 pub use scalar::{Address, Datum, Lanes, Object, Scalar, Slack};
 pub use world::World;

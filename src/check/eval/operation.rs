@@ -1,27 +1,10 @@
 //! Floating-point operations on definite values, with nothing left to choose.
 
+use super::amdgpu;
 use super::scalar::Datum;
-use crate::float::{
-    Class, FastMath, Float, FloatPredicate, MathFn, Number, Round, Rounded, Status,
-};
-use crate::ir::{Element, Integer, Op, Type};
-
-/// One lane of a target's intrinsic. `None` is a result that is not known.
-pub type Kernel = fn(&[Number]) -> Option<Number>;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Operation {
-    /// `fneg`, a binary operator or a cast.
-    Basic(Op),
-    Compare(FloatPredicate),
-    Math(MathFn),
-    Saturate {
-        signed: bool,
-    },
-    /// The second operand is the mask.
-    IsClass,
-    Kernel(Kernel),
-}
+use crate::float::{Class, FastMath, Float, MathFn, Number, Round, Rounded, Status};
+use crate::ir::{Element, Integer, Intrinsic, Op, Operation, Type};
+use crate::library::Exceptions;
 
 /// An operation as one instruction performs it.
 #[derive(Clone, Copy, Debug)]
@@ -38,14 +21,6 @@ pub struct Site {
     /// A library need not honour the caller's denormal mode.
     pub in_library: bool,
     pub sets_errno: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Exceptions {
-    Ignored,
-    /// They may be raised or not.
-    Possible,
-    Strict,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -66,18 +41,6 @@ impl From<Rounded> for Computed {
     }
 }
 
-impl Operation {
-    /// Whether it works on the bits, and so neither flushes nor makes a new NaN.
-    pub fn is_bitwise(self) -> bool {
-        matches!(
-            self,
-            Operation::Basic(Op::FNeg)
-                | Operation::Math(MathFn::Fabs | MathFn::Copysign)
-                | Operation::IsClass
-        )
-    }
-}
-
 impl Site {
     pub fn new(operation: Operation, result: Type, flags: FastMath) -> Site {
         Site {
@@ -86,7 +49,7 @@ impl Site {
             flags,
             accuracy: 0,
             rounding: Some(Round::NearestTiesToEven),
-            exceptions: Exceptions::Ignored,
+            exceptions: Exceptions::Ignore,
             in_library: false,
             sets_errno: false,
         }
@@ -109,7 +72,7 @@ impl Site {
         let float = |index: usize| operands.get(index)?.float();
         let format = self.types[0].format();
         Some(match self.operation {
-            Operation::Basic(op) => match op {
+            Operation::Op(op) => match op {
                 Op::FNeg => Computed::quiet(Datum::Float(float(0)?.negated())),
                 Op::FAdd => float(0)?.add(float(1)?, round).into(),
                 Op::FSub => float(0)?.sub(float(1)?, round).into(),
@@ -126,14 +89,17 @@ impl Site {
                 }
                 _ => float(0)?.convert(format?, round).into(),
             },
-            Operation::Compare(predicate) => {
+            Operation::FCmp(predicate) => {
                 Computed::quiet(Datum::boolean(predicate.holds(float(0)?.compare(float(1)?))))
             }
-            Operation::IsClass => {
+            Operation::Intrinsic(Intrinsic::IsFpClass) => {
                 let mask = Class::from_bits_truncate(operands.get(1)?.int()?.unsigned() as u16);
                 Computed::quiet(Datum::boolean(float(0)?.is(mask)))
             }
-            Operation::Saturate { signed } => Computed::quiet(self.saturated(float(0)?, signed)?),
+            Operation::Intrinsic(it @ (Intrinsic::FpToSiSat | Intrinsic::FpToUiSat)) => {
+                Computed::quiet(self.saturated(float(0)?, it == Intrinsic::FpToSiSat)?)
+            }
+            Operation::ICmp(_) => return None,
             Operation::Math(MathFn::Sqrt) => float(0)?.sqrt(round).into(),
             Operation::Math(MathFn::Fma | MathFn::Fmuladd) => {
                 float(0)?.fma(float(1)?, float(2)?, round).into()
@@ -146,8 +112,8 @@ impl Site {
                 Computed::quiet(whole.unwrap_or(Datum::Undef(self.types[0])))
             }
             Operation::Math(function) => self.math(function, &numbers(operands)?, round),
-            Operation::Kernel(kernel) => {
-                let number = kernel(&numbers(operands)?)?;
+            Operation::Intrinsic(intrinsic) => {
+                let number = amdgpu::kernel(intrinsic)?(&numbers(operands)?)?;
                 Computed::quiet(match number {
                     Number::Float(value) => Datum::Float(value),
                     Number::Int(value) => {

@@ -5,10 +5,11 @@
 
 use smallvec::SmallVec;
 
-use super::operation::{Computed, Operation, Site};
+use super::amdgpu;
+use super::operation::{Computed, Site};
 use super::scalar::{Datum, Scalar, Slack};
 use crate::float::{Class, FastMath, Float, Format, MathFn, Round, Status};
-use crate::ir::Op;
+use crate::ir::{Intrinsic, Op, Operation};
 
 /// What regrouping or fusing may add to a term, before the terms cancel.
 const OPERAND_ULPS: u64 = 4;
@@ -20,8 +21,8 @@ impl Site {
         let algebraic = FastMath::REASSOC | FastMath::AFN;
         self.flags
             & match self.operation {
-                Operation::Basic(Op::FAdd | Op::FSub) => FastMath::REASSOC | FastMath::CONTRACT,
-                Operation::Basic(Op::FMul | Op::FDiv | Op::FRem | Op::FPTrunc)
+                Operation::Op(Op::FAdd | Op::FSub) => FastMath::REASSOC | FastMath::CONTRACT,
+                Operation::Op(Op::FMul | Op::FDiv | Op::FRem | Op::FPTrunc)
                 | Operation::Math(Fma | Fmuladd | Sqrt) => FastMath::PERMISSIONS,
                 Operation::Math(Ldexp | Fmod) => algebraic,
                 Operation::Math(function) if !function.is_exact() => algebraic,
@@ -39,10 +40,10 @@ impl Site {
     fn disturbs_operands(&self) -> bool {
         use MathFn::*;
         let flags = match self.operation {
-            Operation::Basic(Op::FAdd | Op::FSub) | Operation::Math(Fma | Fmuladd) => {
+            Operation::Op(Op::FAdd | Op::FSub) | Operation::Math(Fma | Fmuladd) => {
                 FastMath::REASSOC | FastMath::CONTRACT
             }
-            Operation::Basic(Op::FRem) | Operation::Math(Sin | Cos | Tan | Sincos | Fmod) => {
+            Operation::Op(Op::FRem) | Operation::Math(Sin | Cos | Tan | Sincos | Fmod) => {
                 FastMath::AFN
             }
             Operation::Math(Log | Log2 | Log10) => FastMath::REASSOC,
@@ -86,7 +87,7 @@ impl Site {
             y.is(Class::NORMAL | Class::SUBNORMAL)
                 && !Float::one(y.format()).div(y, round).value.is(Class::NORMAL)
         };
-        matches!(self.operation, Operation::Basic(Op::FDiv))
+        matches!(self.operation, Operation::Op(Op::FDiv))
             && self.flags.contains(FastMath::ARCP)
             && operands[1].datum.float().is_some_and(leaves_range)
     }
@@ -112,7 +113,7 @@ impl Site {
         let permissions = self.permissions();
         let permitted = match self.operation {
             _ if permissions.is_empty() => 0,
-            Operation::Basic(Op::FPTrunc) => 1,
+            Operation::Op(Op::FPTrunc) => 1,
             _ if !permissions.intersects(FastMath::REASSOC | FastMath::AFN) => OPERAND_ULPS,
             _ => 1 << (result.format().precision() / 2),
         };
@@ -173,20 +174,22 @@ impl Site {
         use MathFn::*;
         let (index, x, ulps) = loose[loose.len() - 1];
         match self.operation {
-            Operation::Compare(_) => {
+            Operation::FCmp(_) => {
                 let reach: u64 = loose.iter().map(|operand| operand.2).sum();
                 let other = operands[1 - index].datum.float().filter(|other| !other.is_nan());
                 other.is_some_and(|other| x.ulps_from(other) <= u128::from(reach))
             }
-            Operation::IsClass => x.ordinal().unsigned_abs() <= u128::from(ulps),
+            Operation::Intrinsic(Intrinsic::IsFpClass) => {
+                x.ordinal().unsigned_abs() <= u128::from(ulps)
+            }
             Operation::Math(Sin | Cos | Tan | Sincos | Sinpi | Cospi | Tanpi | Tgamma | Lgamma) => {
                 x.abs().stepped(ulps.into()).to_f64() - x.abs().to_f64() > 0.125
                     || x.exponent().is_none_or(|exponent| exponent > 100)
             }
             Operation::Math(Pow) => index == 1 && operands[0].datum.may_be(Class::NEGATIVE),
-            Operation::Basic(Op::FRem)
-            | Operation::Math(Fmod | Remainder | Remquo | Modf | Fract | Frexp)
-            | Operation::Kernel(_) => true,
+            Operation::Op(Op::FRem)
+            | Operation::Math(Fmod | Remainder | Remquo | Modf | Fract | Frexp) => true,
+            Operation::Intrinsic(intrinsic) => amdgpu::kernel(intrinsic).is_some(),
             _ => false,
         }
     }

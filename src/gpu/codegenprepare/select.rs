@@ -1,8 +1,8 @@
 //! An operation on a constant and a select of constants.
 
 use super::{Lowering, Site};
-use crate::analysis::fold::{Folder, Head};
-use crate::ir::{Op, Value};
+use crate::analysis::fold::Folder;
+use crate::ir::{Op, Operation, Value};
 
 pub fn fold(site: &mut Site) -> Option<Lowering> {
     let (op, ty) = (site.op(site.value), site.ty(site.value));
@@ -26,10 +26,10 @@ pub fn fold(site: &mut Site) -> Option<Lowering> {
     let mut fold_arm = |arm: Value| {
         let mut operands = operands;
         operands[side] = match cast {
-            Some(cast) => folder.fold(site.function, Head::Op(cast), &[arm], ty)?,
+            Some(cast) => folder.fold(site.function, Operation::Op(cast), &[arm], ty)?,
             None => arm,
         };
-        folder.fold(site.function, Head::Op(op), &operands, ty)
+        folder.fold(site.function, Operation::Op(op), &operands, ty)
     };
     let (if_true, if_false) = (fold_arm(if_true)?, fold_arm(if_false)?);
     let value = site.builder().select(condition, if_true, if_false);

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use crate::float::{DenormalMode, FastMath};
+pub use crate::library::Exceptions;
 
 const FINITE: FastMath = FastMath::NNAN.union(FastMath::NINF);
 const UNSAFE: FastMath = FastMath::all().difference(FINITE).difference(FastMath::CONTRACT);
@@ -48,15 +49,6 @@ pub enum Contraction {
     On,
     #[strum(serialize = "fast", serialize = "fast-honor-pragmas")]
     Fast,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, strum::EnumString, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum Exceptions {
-    #[default]
-    Ignore,
-    MayTrap,
-    Strict,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -2,9 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::fold::Head;
 use crate::float::{Class, DenormalMode, FastMath, MathFn, Shape};
-use crate::ir::{Builder, Op, Type, Value};
+use crate::ir::{Builder, Op, Operation, Type, Value};
 use crate::library::{Identity, Spelling, Style};
 use crate::rewrite::{Rewrite, Rewriter};
 
@@ -30,7 +29,7 @@ fn cannot_fail(rewriter: &Rewriter, at: Value, math: MathFn, arguments: &[Value]
 }
 
 fn to_intrinsic(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
-    let (Head::Math(math), arguments, Some(call)) = rewriter.view(at)? else { return None };
+    let (Operation::Math(math), arguments, Some(call)) = rewriter.view(at)? else { return None };
     if call.spelling != Spelling::C
         || math.shape() == Shape::ToInteger
         || call.sets_errno && !cannot_fail(rewriter, at, math, arguments)

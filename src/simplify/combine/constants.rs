@@ -2,11 +2,11 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::fold::{Folder, Head, Lane, map_lanes};
+use crate::analysis::fold::{Folder, Lane, map_lanes};
 use crate::float::{Class, FloatPredicate, MathFn, Round, Shape, Status};
 use crate::guard::permission::max_ulp;
-use crate::ir::{Builder, Constant, Integer, Intrinsic, Op, Type, Value};
-use crate::library::{Constrained, Exceptions, MathCall, Operation, Spelling};
+use crate::ir::{Builder, Constant, Integer, Intrinsic, Op, Operation, Type, Value};
+use crate::library::{Constrained, Exceptions, MathCall, Spelling};
 use crate::rewrite::{Rewrite, Rewriter};
 
 type Arguments = SmallVec<[Value; 3]>;
@@ -24,7 +24,7 @@ pub fn fold(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     if !is_call {
         return Rewrite::new(
             "fold-constants",
-            folder.fold(function, Head::of(function, at)?, &operands, ty)?,
+            folder.fold(function, Operation::of(function, at)?, &operands, ty)?,
         );
     }
     let value = match (rewriter.analysis.math_call(function, at), Constrained::of(function, at)) {
@@ -44,7 +44,7 @@ fn fold_math(
     arguments: &[Value],
 ) -> Option<Value> {
     let (function, shape, head) =
-        (&mut *rewriter.function, call.function.shape(), Head::Math(call.function));
+        (&mut *rewriter.function, call.function.shape(), Operation::Math(call.function));
     let (inputs, pointers) = arguments.split_at(shape.arity());
     let (ty, input_type) = (function.ty(at), function.ty(inputs[0]));
     let mut folder = Folder::new(&rewriter.analysis.environment);
@@ -89,7 +89,7 @@ fn fold_constrained(
     arguments: &[Value],
     ty: Type,
 ) -> Option<Value> {
-    let head = Head::from(constrained.operation);
+    let head = constrained.operation;
     let function = &mut *rewriter.function;
     let mut fold = |head, round, ty| {
         let mut folder = Folder::new(&rewriter.analysis.environment);
@@ -101,13 +101,13 @@ fn fold_constrained(
     if constrained.rounding.is_none() && fold(head, Round::TowardPositive, ty)?.0 != value {
         return None;
     }
-    if matches!(constrained.operation, Operation::Compare { signals: true, .. }) {
-        let unordered = fold(Head::FCmp(FloatPredicate::Uno), Round::NearestTiesToEven, ty)?.0;
+    if constrained.signals {
+        let unordered = fold(Operation::FCmp(FloatPredicate::Uno), Round::NearestTiesToEven, ty)?.0;
         status.set(Status::INVALID_OP, unordered != function.zero(ty));
     }
     if matches!(
         head,
-        Head::Math(
+        Operation::Math(
             MathFn::Floor
                 | MathFn::Ceil
                 | MathFn::Trunc

@@ -1,9 +1,9 @@
 //! Results that one operand, or the analysis, decides.
 
 use crate::analysis::compare_outcomes;
-use crate::analysis::fold::{Head, Lane, map_lanes};
+use crate::analysis::fold::{Lane, map_lanes};
 use crate::float::{Class, FastMath, Float, FloatPredicate, MathFn};
-use crate::ir::{Constant, Op, Value};
+use crate::ir::{Constant, Op, Operation, Value};
 use crate::rewrite::{Rewrite, Rewriter, inherited_facts};
 
 pub fn decided_comparison(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
@@ -28,7 +28,7 @@ pub fn absorbing_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> 
     };
     function.operands(at).iter().any(is_special).then_some(())?;
     let (head, operands, call) = rewriter.view(at)?;
-    if head == Head::Op(Op::Select) || call.is_some_and(|call| call.sets_errno) {
+    if head == Operation::Op(Op::Select) || call.is_some_and(|call| call.sets_errno) {
         return None;
     }
     let (ty, ruled_out) = (function.ty(at), Class::ruled_out_by(function.fast_math(at)));
@@ -44,27 +44,28 @@ pub fn absorbing_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> 
     }
     let position = operands.iter().position(|&operand| is(operand, Class::NAN))?;
     let (nan, other) = (operands[position], operands[operands.len() - 1 - position]);
-    let value = match head {
-        Head::FCmp(predicate) => rewriter.function.int_constant(ty, predicate.holds(None).into()),
-        Head::Math(MathFn::Fmin | MathFn::Fmax | MathFn::Minimumnum | MathFn::Maximumnum)
-            if is_undef(nan) =>
-        {
-            other
-        }
-        _ if head == Head::Op(Op::FRem)
-            || inherited_facts(head, FastMath::NNAN) == FastMath::NNAN
-                && function.ty(nan) == ty =>
-        {
-            map_lanes(rewriter.function, &[nan], ty, |lanes| {
-                Some(if let Lane::Float(nan) = lanes[0] {
-                    Lane::Float(nan.quieted())
-                } else {
-                    lanes[0]
-                })
-            })?
-        }
-        _ => return None,
-    };
+    let value =
+        match head {
+            Operation::FCmp(predicate) => {
+                rewriter.function.int_constant(ty, predicate.holds(None).into())
+            }
+            Operation::Math(
+                MathFn::Fmin | MathFn::Fmax | MathFn::Minimumnum | MathFn::Maximumnum,
+            ) if is_undef(nan) => other,
+            _ if head == Operation::Op(Op::FRem)
+                || inherited_facts(head, FastMath::NNAN) == FastMath::NNAN
+                    && function.ty(nan) == ty =>
+            {
+                map_lanes(rewriter.function, &[nan], ty, |lanes| {
+                    Some(if let Lane::Float(nan) = lanes[0] {
+                        Lane::Float(nan.quieted())
+                    } else {
+                        lanes[0]
+                    })
+                })?
+            }
+            _ => return None,
+        };
     Rewrite::new("absorbing-operand", value)
 }
 

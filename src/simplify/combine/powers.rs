@@ -1,8 +1,7 @@
 //! Powers as chains of multiplications, and on a GPU as an exponential with a sign.
 
-use crate::analysis::fold::Head;
 use crate::float::{Class, FastMath, FloatPredicate, MathFn};
-use crate::ir::{Builder, IntPredicate, Op, Type, Value};
+use crate::ir::{Builder, IntPredicate, Op, Operation, Type, Value};
 use crate::library::{MathCall, Style};
 use crate::rewrite::{Attempt, Rewrite, Rewriter, Rule, rule_named};
 
@@ -27,7 +26,7 @@ impl Power {
         (rewriter.may_create && rewriter.function.op(at) == Op::Call).then_some(())?;
         match rewriter.view(at)? {
             (
-                Head::Math(MathFn::Pow | MathFn::Powr | MathFn::Pown),
+                Operation::Math(MathFn::Pow | MathFn::Powr | MathFn::Pown),
                 &[base, exponent],
                 Some(call),
             ) => Some(Power { call, base, exponent }),

@@ -2,13 +2,14 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::fold::{Folder, Head};
-use crate::ir::{Builder, Op, Type, Value};
+use crate::analysis::fold::Folder;
+use crate::ir::{Builder, Op, Operation, Type, Value};
 use crate::rewrite::{Rewrite, Rewriter};
 
 pub fn fold_into_arms(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let function = &*rewriter.function;
-    let (head, operands, call) = rewriter.view(at).filter(|view| view.0 != Head::Op(Op::Select))?;
+    let (head, operands, call) =
+        rewriter.view(at).filter(|view| view.0 != Operation::Op(Op::Select))?;
     let condition =
         function.operand(*operands.iter().find(|&&operand| function.op(operand) == Op::Select)?, 0);
     let ty = function.ty(at);

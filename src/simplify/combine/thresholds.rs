@@ -2,9 +2,8 @@
 
 use std::cmp::Ordering;
 
-use crate::analysis::fold::Head;
 use crate::float::{Class, DenormalMode, FastMath, Float, FloatPredicate, Format, MathFn, Round};
-use crate::ir::{Builder, IntPredicate, Op, Value};
+use crate::ir::{Builder, IntPredicate, Op, Operation, Value};
 use crate::rewrite::{Rewrite, Rewriter};
 
 const NEAREST: Round = Round::NearestTiesToEven;
@@ -73,9 +72,9 @@ pub fn move_to_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let (head, inner, call) = rewriter.view(operands[0])?;
     let (x, to) = (inner[0], constant.format());
     let is_ieee = |format| rewriter.analysis.environment.denormals(format) == DenormalMode::IEEE;
-    if matches!(head, Head::Op(Op::SIToFP | Op::UIToFP)) {
+    if matches!(head, Operation::Op(Op::SIToFP | Op::UIToFP)) {
         return (is_ieee(to) || !constant.is(Class::SUBNORMAL)).then(|| {
-            on_integer(rewriter, at, predicate, x, head == Head::Op(Op::SIToFP), constant)
+            on_integer(rewriter, at, predicate, x, head == Operation::Op(Op::SIToFP), constant)
         })?;
     }
     let from = function
@@ -87,12 +86,12 @@ pub fn move_to_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         _ if function.use_count(operands[0]) > 1 || call.is_some_and(|call| call.sets_errno) => {
             return None;
         }
-        Head::Op(Op::FPExt | Op::FPTrunc) => {
+        Operation::Op(Op::FPExt | Op::FPTrunc) => {
             solve(predicate.outcomes(), -infinity, infinity, |n| {
                 nth_float(from, n).convert(to, NEAREST).value.compare(constant)
             })?
         }
-        Head::Math(MathFn::Sqrt) => {
+        Operation::Math(MathFn::Sqrt) => {
             let test = solve(predicate.outcomes(), 0, infinity, |n| {
                 nth_float(from, n).sqrt(NEAREST).value.compare(constant)
             })?;

@@ -2,10 +2,9 @@
 //! those can go.
 
 use super::known::constant_within;
-use crate::analysis::fold::Head;
 use crate::analysis::{Facts, transfer};
 use crate::float::{Class, FastMath, MathFn, Shape};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Operation, Value};
 use crate::rewrite::{Rewrite, Rewriter};
 
 const RULE: &str = "unwanted-class";
@@ -68,14 +67,14 @@ fn simplify_use(
             && call.is_none_or(|call| !call.sets_errno)
     };
     match rewriter.view(value).filter(|view| is_private(view.2)).map(|view| view.0) {
-        Some(Head::Op(Op::Select)) => {
+        Some(Operation::Op(Op::Select)) => {
             [1, 2].into_iter().any(|arm| simplify_use(rewriter, value, arm, wanted, depth + 1))
         }
         Some(head) => sources(rewriter, value, head, wanted).is_some_and(|sources| {
             simplify_use(
                 rewriter,
                 value,
-                usize::from(matches!(head, Head::Math(_))),
+                usize::from(matches!(head, Operation::Math(_))),
                 sources,
                 depth + 1,
             )
@@ -88,7 +87,7 @@ fn simplify_use(
 fn bypass(rewriter: &Rewriter, value: Value, wanted: Class) -> Option<Value> {
     let (head, operands, _) = rewriter.view(value)?;
     match head {
-        Head::Op(Op::Select) => {
+        Operation::Op(Op::Select) => {
             let is_unwanted = |arm: usize| {
                 let facts = rewriter.facts(operands[arm], value);
                 rewriter
@@ -98,7 +97,7 @@ fn bypass(rewriter: &Rewriter, value: Value, wanted: Class) -> Option<Value> {
             };
             [1, 2].into_iter().find(|&arm| is_unwanted(arm)).map(|arm| operands[3 - arm])
         }
-        Head::Math(MathFn::Fabs) => {
+        Operation::Math(MathFn::Fabs) => {
             let relevant = rewriter
                 .facts(operands[0], value)
                 .without(!(wanted - Class::NEGATIVE).either_sign());
@@ -109,7 +108,7 @@ fn bypass(rewriter: &Rewriter, value: Value, wanted: Class) -> Option<Value> {
 }
 
 /// The classes of the first operand from which a `wanted` result can come.
-fn sources(rewriter: &Rewriter, value: Value, head: Head, wanted: Class) -> Option<Class> {
+fn sources(rewriter: &Rewriter, value: Value, head: Operation, wanted: Class) -> Option<Class> {
     let (function, operands) = (&*rewriter.function, rewriter.view(value)?.1);
     let (from, to) = (function.ty(operands[0]).format()?, function.ty(value).format()?);
     let (flags, modes) = (
@@ -120,10 +119,10 @@ fn sources(rewriter: &Rewriter, value: Value, head: Head, wanted: Class) -> Opti
         let x = Facts::of_classes(class).under(flags & FastMath::NSZ);
         let x = x.flushed(modes[0].input);
         let facts = match head {
-            Head::Op(Op::FNeg) => x.negated(),
-            Head::Op(Op::FPExt | Op::FPTrunc) => transfer::convert(x, from, to),
-            Head::Math(math) if math.shape() == Shape::Unary => transfer::math(math, &[x], to),
-            Head::Math(MathFn::Copysign) => {
+            Operation::Op(Op::FNeg) => x.negated(),
+            Operation::Op(Op::FPExt | Op::FPTrunc) => transfer::convert(x, from, to),
+            Operation::Math(math) if math.shape() == Shape::Unary => transfer::math(math, &[x], to),
+            Operation::Math(MathFn::Copysign) => {
                 transfer::math(MathFn::Copysign, &[x, Facts::UNKNOWN], to)
             }
             _ => Facts::UNKNOWN,

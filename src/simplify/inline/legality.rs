@@ -2,23 +2,6 @@
 
 use crate::ir::{Attribute, Function, Intrinsic, Op, Tail, Value};
 
-/// Intrinsics whose meaning is tied to the function that holds them.
-pub const TIED_TO_FRAME: [&str; 13] = [
-    "llvm.addressofreturnaddress",
-    "llvm.coro.",
-    "llvm.eh.",
-    "llvm.experimental.convergence.",
-    "llvm.experimental.deoptimize",
-    "llvm.frameaddress",
-    "llvm.icall.branch.funnel",
-    "llvm.instrprof.",
-    "llvm.localescape",
-    "llvm.pseudoprobe",
-    "llvm.returnaddress",
-    "llvm.sponentry",
-    "llvm.stacksave",
-];
-
 const FORBIDDING: [&str; 10] = [
     "noinline",
     "noipa",
@@ -69,7 +52,7 @@ fn can_move(callee: &Function, instruction: Value) -> bool {
             callee.call(instruction).is_some_and(|call| call.tail != Tail::MustTail)
                 && name != callee.name
                 && !callee.calls(instruction, Intrinsic::VaStart)
-                && !TIED_TO_FRAME.iter().any(|prefix| name.starts_with(prefix))
+                && !callee.calls(instruction, Intrinsic::OfFrame)
                 && !callee.call_has(instruction, "returns_twice")
                 && !callee.call_has(instruction, "noduplicate")
         }

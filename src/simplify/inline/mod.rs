@@ -11,7 +11,7 @@ use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
 
-pub use self::legality::{TIED_TO_FRAME, can_inline_at, is_inlinable};
+pub use self::legality::{can_inline_at, is_inlinable};
 pub use self::splice::inline_call;
 use crate::analysis::Loops;
 use crate::ir::{Function, GlobalId, Module, Op, Value};

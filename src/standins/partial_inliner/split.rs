@@ -5,7 +5,6 @@ use rustc_hash::FxHashSet;
 use crate::analysis::Address;
 use crate::ir::{Block, Function, Intrinsic, Op, Tail, Type, Value};
 use crate::pipeline::Context;
-use crate::simplify::inline::TIED_TO_FRAME;
 use crate::target::{Cost, CostModel};
 
 pub const MAX_REGIONS: usize = 4;
@@ -152,10 +151,9 @@ fn is_pinned(function: &Function, instruction: Value) -> bool {
     let Some(call) = function.call(instruction) else {
         return function.op(instruction) == Op::Unknown;
     };
-    let name = function.callee_name(instruction).unwrap_or_default();
     call.tail == Tail::MustTail
         || function.op(instruction) == Op::CallBr
-        || TIED_TO_FRAME.iter().any(|prefix| name.starts_with(prefix))
+        || function.calls(instruction, Intrinsic::OfFrame)
         || ["returns_twice", "noduplicate", "convergent"]
             .iter()
             .any(|it| function.call_has(instruction, it))

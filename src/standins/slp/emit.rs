@@ -1,6 +1,6 @@
 //! Makes the vector instructions of a tree.
 
-use super::operation::{Callee, Operation, common_flags};
+use super::operation::{Callee, Lanewise, common_flags};
 use super::plan::Plan;
 use super::tree::{Kind, Mask, Node, Tree};
 use crate::ir::{Attachments, Builder, Flags, Function, Instruction, Place, Value};
@@ -89,7 +89,7 @@ impl Emitter<'_, '_> {
                 builder.phi(ty, &[])
             }
             Kind::Compute(groups) => {
-                let mut make = |(operation, lanes): &(Operation, Vec<Value>)| {
+                let mut make = |(operation, lanes): &(Lanewise, Vec<Value>)| {
                     compute(builder, self.environment, *operation, lanes, &inputs)
                 };
                 let results: Vec<_> = groups.iter().map(&mut make).collect();
@@ -126,7 +126,7 @@ fn gather(builder: &mut Builder, node: &Node) -> Value {
 fn compute(
     builder: &mut Builder,
     environment: &Environment,
-    operation: Operation,
+    operation: Lanewise,
     lanes: &[Value],
     inputs: &[Value],
 ) -> Value {

@@ -11,7 +11,7 @@ const LOOK_AHEAD: u32 = 2;
 
 /// An operation that has a vector form.
 #[derive(Clone, Copy)]
-pub struct Operation {
+pub struct Lanewise {
     /// The first lane that performs it.
     pub model: Value,
     pub callee: Option<Callee>,
@@ -24,13 +24,13 @@ pub enum Callee {
     Intrinsic(Intrinsic),
 }
 
-impl Operation {
+impl Lanewise {
     pub fn of(
         function: &Function,
         environment: &Environment,
         model: Value,
         width: u32,
-    ) -> Option<Operation> {
+    ) -> Option<Lanewise> {
         let (op, ty) = (function.op(model), function.ty(model));
         let callee = match op {
             Op::Call => Some(Callee::of(function, environment, model, width)?),
@@ -38,7 +38,7 @@ impl Operation {
             _ if op.is_binary() || op.is_cast() => None,
             _ => return None,
         };
-        let operation = Operation { model, callee };
+        let operation = Lanewise { model, callee };
         let mut inputs = operation.inputs(function, model).iter();
         (is_lane_type(ty) && inputs.all(|&it| is_lane_type(function.ty(it)))).then_some(operation)
     }
@@ -89,7 +89,7 @@ impl Operation {
     }
 
     /// Whether both can be computed for every lane from the same operands, to be blended.
-    pub fn alternates_with(&self, function: &Function, other: &Operation) -> bool {
+    pub fn alternates_with(&self, function: &Function, other: &Lanewise) -> bool {
         let [first, second] = [self.model, other.model];
         let kind = |op: Op| {
             let is_safe = op.is_binary() && !op.is_int_division() && op != Op::FRem;

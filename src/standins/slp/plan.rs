@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::operation::{Callee, Operation, common_flags};
+use super::operation::{Callee, Lanewise, common_flags};
 use super::tree::{Kind, Mask, Node, Tree};
 use super::{Seed, Setting};
 use crate::float::FastMath;
@@ -122,7 +122,7 @@ fn members(function: &Function, model: &CostModel, tree: &Tree) -> FxHashMap<Val
                 Kind::Compute(groups)
                     if let Some((operation, _)) = groups.iter().find(|it| it.1.contains(&lane)) =>
                 {
-                    let own = Operation { model: lane, ..*operation };
+                    let own = Lanewise { model: lane, ..*operation };
                     Member {
                         source,
                         cost: price(function, model, own, |ty| ty, function.fast_math(lane)),
@@ -139,7 +139,7 @@ fn members(function: &Function, model: &CostModel, tree: &Tree) -> FxHashMap<Val
 fn price(
     function: &Function,
     model: &CostModel,
-    operation: Operation,
+    operation: Lanewise,
     shape: impl Fn(Type) -> Type,
     flags: FastMath,
 ) -> Cost {
@@ -171,7 +171,7 @@ fn node_cost(function: &Function, model: &CostModel, tree: &Tree, node: &Node) -
                 let is_variable = |&&lane: &&Value| {
                     !function.operands(lane).iter().any(|&it| function.is_constant(it))
                 };
-                let dearest = Operation {
+                let dearest = Lanewise {
                     model: *lanes.iter().find(is_variable).unwrap_or(&lanes[0]),
                     ..*operation
                 };

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::memory::{can_sink, lane_access, last_of};
-use super::operation::{Operation, likeness};
+use super::operation::{Lanewise, likeness};
 use super::{Seed, Setting, is_lane_type};
 use crate::analysis::Access;
 use crate::ir::{Block, Function, Op, Value};
@@ -27,7 +27,7 @@ pub enum Kind {
     Phi(Vec<Block>),
     /// One operation, or two to be blended, each with the lanes that perform it. Any other lane
     /// passes through unchanged.
-    Compute(Vec<(Operation, Vec<Value>)>),
+    Compute(Vec<(Lanewise, Vec<Value>)>),
 }
 
 pub struct Node {
@@ -212,12 +212,12 @@ impl Grower<'_, '_> {
 
     fn compute(&self, lanes: &[Value]) -> Option<Kind> {
         let (function, environment) = (&*self.function, &self.setting.environment);
-        let mut groups: Vec<(Operation, Vec<Value>)> = Vec::new();
+        let mut groups: Vec<(Lanewise, Vec<Value>)> = Vec::new();
         for &lane in lanes {
             match groups.iter_mut().find(|it| it.0.matches(function, environment, lane).is_some()) {
                 Some((_, members)) => members.push(lane),
                 None => {
-                    let operation = Operation::of(function, environment, lane, lanes.len() as u32);
+                    let operation = Lanewise::of(function, environment, lane, lanes.len() as u32);
                     groups.extend(operation.map(|operation| (operation, vec![lane])));
                 }
             }
@@ -258,7 +258,7 @@ impl Grower<'_, '_> {
     }
 
     /// Each lane's inputs, exchanged where that is allowed and makes neighbours more alike.
-    fn rows(&mut self, groups: &[(Operation, Vec<Value>)], lanes: &[Value]) -> Vec<Vec<Value>> {
+    fn rows(&mut self, groups: &[(Lanewise, Vec<Value>)], lanes: &[Value]) -> Vec<Vec<Value>> {
         let (mut rows, mut commutes) = (Vec::new(), Vec::new());
         for &lane in lanes {
             let own = groups.iter().find(|(_, members)| members.contains(&lane));
