@@ -16,8 +16,8 @@ fn text(arguments: &[&str]) -> String {
 
 #[test]
 fn the_reference_page_is_up_to_date() {
-    let (path, page) =
-        (concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md"), text(&["--format=markdown"]));
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
+    let page = text(&["--format=markdown"]);
     if std::env::var_os("BINADE_BLESS").is_some() {
         std::fs::write(path, &page).unwrap();
     }

@@ -36,7 +36,8 @@ pub fn compare_outcomes(x: &Facts, y: &Facts) -> u8 {
     let ranks = |facts: &Facts| {
         (facts.classes - Class::NAN).iter().fold(0u16, |ranks, class| ranks | 1 << rank(class))
     };
-    let (left, right) = (ranks(x), ranks(y));
+    let left = ranks(x);
+    let right = ranks(y);
     if left == 0 || right == 0 {
         return unordered;
     }
@@ -58,7 +59,9 @@ pub fn compare_classes(
     constant: Float,
     input: Denormal,
 ) -> (Class, Class) {
-    let (own, format, magnitude) = (constant.class(), constant.format(), constant.abs());
+    let own = constant.class();
+    let format = constant.format();
+    let magnitude = constant.abs();
     let (inward, outward) = match constant.is_negative() {
         true => (FloatPredicate::GREATER, FloatPredicate::LESS),
         false => (FloatPredicate::LESS, FloatPredicate::GREATER),
@@ -121,7 +124,8 @@ impl Analysis<'_> {
         if logic == Op::Xor && function.as_int(right).is_some_and(|bit| bit.unsigned() == 1) {
             return part(left).map(ClassTest::inverse);
         }
-        let (a, b) = (part(left)?, part(right)?);
+        let a = part(left)?;
+        let b = part(right)?;
         let (if_true, if_false) = match logic {
             Op::And => (a.if_true & b.if_true, a.if_false | b.if_false),
             Op::Or => (a.if_true | b.if_true, a.if_false & b.if_false),
@@ -138,8 +142,8 @@ impl Analysis<'_> {
         let operands = function.operands(condition);
         let (value, (if_true, if_false)) = match function.op(condition) {
             Op::FCmp => {
-                let (predicate, format) =
-                    (function.float_predicate(condition)?, function.ty(operands[0]).format()?);
+                let predicate = function.float_predicate(condition)?;
+                let format = function.ty(operands[0]).format()?;
                 let input = self.environment.denormals(format).input;
                 match [0, 1].map(|index| function.as_float_splat(operands[index])) {
                     [_, Some(constant)] => {
@@ -185,23 +189,22 @@ fn bit_test(
 ) -> Option<(Value, (Class, Class))> {
     let mut mask = u128::MAX;
     if function.op(bits) == Op::And {
-        (mask, bits) =
-            (function.as_int(function.operand(bits, 1))?.unsigned(), function.operand(bits, 0));
+        mask = function.as_int(function.operand(bits, 1))?.unsigned();
+        bits = function.operand(bits, 0);
     }
     let value = *function.operands(bits).first().filter(|_| function.op(bits) == Op::BitCast)?;
     let format = function.ty(value).format().filter(|&format| {
         format != Format::X87 && function.ty(value).has_shape_of(function.ty(bits))
     })?;
-    let (sign, infinity, normal) = (
-        1 << (format.bits() - 1),
-        Float::infinity(format).bits(),
-        Float::smallest_normal(format).bits(),
-    );
+    let sign = 1 << (format.bits() - 1);
+    let infinity = Float::infinity(format).bits();
+    let normal = Float::smallest_normal(format).bits();
     if ![u128::MAX, sign - 1, infinity].contains(&mask) {
         return None;
     }
     let quiet = Float::nan(format).bits();
-    let (mut if_true, mut if_false) = (Class::empty(), Class::empty());
+    let mut if_true = Class::empty();
+    let mut if_false = Class::empty();
     for (class, first, last) in [
         (Class::POS_ZERO, 0, 0),
         (Class::POS_SUBNORMAL, 1, normal - 1),

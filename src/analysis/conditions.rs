@@ -51,7 +51,8 @@ impl Analysis<'_> {
         }
         function.users(condition).take(MAX_SCAN).find_map(|user| match function.op(user) {
             Op::Br => {
-                let (from, here) = (function.block_of(user)?, function.block_of(at)?);
+                let from = function.block_of(user)?;
+                let here = function.block_of(at)?;
                 let [then, otherwise] =
                     [1, 2].map(|index| function.as_block(function.operand(user, index)));
                 let is_taken = |to| {
@@ -123,8 +124,8 @@ impl Analysis<'_> {
             return facts;
         };
         let mut predicate = if outcome { predicate } else { predicate.inverse() };
-        let (mut tested, mut other) =
-            (function.operand(condition, 0), function.operand(condition, 1));
+        let mut tested = function.operand(condition, 0);
+        let mut other = function.operand(condition, 1);
         if other == value {
             (tested, other, predicate) = (other, tested, predicate.swapped());
         }

@@ -150,7 +150,8 @@ impl Facts {
             let is_positive = self.may_be(Class::POS_SUBNORMAL) || mode != Denormal::PreserveSign;
             self.classes.set(Class::NEG_ZERO, keeps_sign || self.may_be(Class::NEG_ZERO));
             self.classes.set(Class::POS_ZERO, is_positive || self.may_be(Class::POS_ZERO));
-            (self.low, self.high) = (self.low.min(0.0), self.high.max(0.0));
+            self.low = self.low.min(0.0);
+            self.high = self.high.max(0.0);
         }
         self
     }
@@ -175,8 +176,8 @@ impl Facts {
             () if self.never(infinity) => largest,
             () => f64::INFINITY,
         };
-        let (low, high) =
-            (-bound(Class::BELOW_ZERO, Class::NEG_INF), bound(Class::ABOVE_ZERO, Class::POS_INF));
+        let low = -bound(Class::BELOW_ZERO, Class::NEG_INF);
+        let high = bound(Class::ABOVE_ZERO, Class::POS_INF);
         self.integral |= self.never(Class::NORMAL | Class::SUBNORMAL);
         self.within(low, high)
     }

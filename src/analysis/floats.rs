@@ -90,7 +90,8 @@ impl Analysis<'_> {
         format: Format,
         depth: u8,
     ) -> Facts {
-        let (operands, flags) = (function.operands(value), function.fast_math(value));
+        let operands = function.operands(value);
+        let flags = function.fast_math(value);
         let of = |index: usize| self.facts_anywhere(function, operands[index], depth);
         let facts = match function.op(value) {
             Op::FNeg => of(0).negated(),
@@ -126,7 +127,8 @@ impl Analysis<'_> {
     }
 
     fn call_facts(&self, function: &Function, call: Value, format: Format, depth: u8) -> Facts {
-        let (arguments, flags) = (function.call_arguments(call), function.fast_math(call));
+        let arguments = function.call_arguments(call);
+        let flags = function.fast_math(call);
         let facts = if let Some(math) = self.math_call(function, call) {
             self.operation_facts(
                 function,

@@ -86,7 +86,8 @@ impl<'e, 'a> Folder<'e, 'a> {
             }
             (Operation::Math(math), _) => self.math(math, lanes, ty),
             (Operation::FCmp(predicate), &[x, y]) => {
-                let (x, y) = (self.input(x)?, self.input(y)?);
+                let x = self.input(x)?;
+                let y = self.input(y)?;
                 if x.is(Class::SNAN) || y.is(Class::SNAN) {
                     self.status |= Status::INVALID_OP;
                 }
@@ -97,7 +98,8 @@ impl<'e, 'a> Folder<'e, 'a> {
             }
             (Operation::Op(op), &[Lane::Int(x), Lane::Int(y)]) => integer_binary(op, x, y),
             (Operation::Op(op), &[x, y]) => {
-                let (x, y) = (self.input(x)?, self.input(y)?);
+                let x = self.input(x)?;
+                let y = self.input(y)?;
                 self.output(match op {
                     Op::FAdd => x.add(y, self.round),
                     Op::FSub => x.sub(y, self.round),
@@ -252,7 +254,8 @@ fn from_bits(ty: Type, bits: u128) -> Option<Lane> {
 fn regroup_bits(function: &mut Function, value: Value, to: Type) -> Option<Value> {
     const MAX_BITS: u64 = 4096;
     let from = function.ty(value);
-    let (old_width, new_width) = (from.scalar_bits()?, to.scalar_bits()?);
+    let old_width = from.scalar_bits()?;
+    let new_width = to.scalar_bits()?;
     function
         .module
         .layout
@@ -282,7 +285,9 @@ fn regroup_bits(function: &mut Function, value: Value, to: Type) -> Option<Value
 
 /// Wrapping, which refines whatever `nsw` and its kin would make poison.
 fn integer_binary(op: Op, x: Integer, y: Integer) -> Option<Lane> {
-    let (a, b, width) = (x.unsigned(), y.unsigned(), x.width());
+    let a = x.unsigned();
+    let b = y.unsigned();
+    let width = x.width();
     let overflows = y.signed() == -1 && a == 1 << (width - 1);
     let bits = match op {
         Op::Shl | Op::LShr | Op::AShr if b >= u128::from(width) => return Some(Lane::Poison),

@@ -37,16 +37,19 @@ impl IntFacts {
     }
 
     fn with_bits(self, zeros: u128, ones: u128) -> IntFacts {
-        let (zeros, ones) = ((self.zeros | zeros) & self.mask(), (self.ones | ones) & self.mask());
-        let (sign, signed) =
-            (1 << (self.width - 1), |bits| Integer::new(self.width, bits).signed());
-        let (low, high) = (signed(ones | sign & !zeros), signed(!zeros & !(sign & !ones)));
+        let zeros = (self.zeros | zeros) & self.mask();
+        let ones = (self.ones | ones) & self.mask();
+        let sign = 1 << (self.width - 1);
+        let signed = |bits| Integer::new(self.width, bits).signed();
+        let low = signed(ones | sign & !zeros);
+        let high = signed(!zeros & !(sign & !ones));
         IntFacts { zeros, ones, low: self.low.max(low), high: self.high.min(high), ..self }
     }
 
     /// With signed bounds, and the leading bits that they share.
     fn within(self, low: i128, high: i128) -> IntFacts {
-        let (low, high) = (self.low.max(low), self.high.min(high));
+        let low = self.low.max(low);
+        let high = self.high.min(high);
         let shared = !u128::MAX.checked_shr((low ^ high).leading_zeros()).unwrap_or(0);
         if low > high {
             self
@@ -72,7 +75,8 @@ impl IntFacts {
     }
 
     fn union(self, other: IntFacts) -> IntFacts {
-        let (low, high) = (self.low.min(other.low), self.high.max(other.high));
+        let low = self.low.min(other.low);
+        let high = self.high.max(other.high);
         IntFacts {
             zeros: self.zeros & other.zeros,
             ones: self.ones & other.ones,
@@ -121,8 +125,8 @@ impl IntFacts {
     /// The result of `self predicate other`, if it is always the same.
     pub fn compare(self, predicate: IntPredicate, other: IntFacts) -> Option<bool> {
         use IntPredicate::*;
-        let ((low, high), (other_low, other_high)) =
-            (self.unsigned_range(), other.unsigned_range());
+        let (low, high) = self.unsigned_range();
+        let (other_low, other_high) = other.unsigned_range();
         let always = |predicate| match predicate {
             Eq => low == high && (low, high) == (other_low, other_high),
             Ne => {
@@ -145,7 +149,8 @@ impl IntFacts {
 
     /// Narrowed by `self predicate bound` being true.
     fn given(self, predicate: IntPredicate, bound: Integer) -> IntFacts {
-        let (signed, unsigned) = (bound.signed(), bound.unsigned());
+        let signed = bound.signed();
+        let unsigned = bound.unsigned();
         match predicate {
             IntPredicate::Eq => self.within(signed, signed),
             IntPredicate::Slt => self.within(i128::MIN, signed.saturating_sub(1)),
@@ -160,7 +165,8 @@ impl IntFacts {
 
     /// A binary instruction.
     pub fn binary(op: Op, flags: Flags, x: IntFacts, y: IntFacts) -> IntFacts {
-        let (any, no_wrap) = (IntFacts::unknown(x.width), flags.contains(Flags::NSW));
+        let any = IntFacts::unknown(x.width);
+        let no_wrap = flags.contains(Flags::NSW);
         let low_zeros = |count: u32| {
             any.with_bits(1u128.checked_shl(count).map_or(u128::MAX, |bit| bit - 1), 0)
         };
@@ -175,7 +181,8 @@ impl IntFacts {
         };
         let shift = u32::try_from(y.low).ok().filter(|&shift| y.low == y.high && shift < x.width);
         let aligned = || low_zeros(x.trailing_zeros().min(y.trailing_zeros()));
-        let (x_most, y_most) = (x.unsigned_range().1, y.unsigned_range().1);
+        let x_most = x.unsigned_range().1;
+        let y_most = y.unsigned_range().1;
         match (op, shift) {
             (Op::And, _) => any
                 .with_bits(x.zeros | y.zeros, x.ones & y.ones)
@@ -352,10 +359,8 @@ fn half_open(any: IntFacts, low: &str, end: &str) -> Option<IntFacts> {
             text.split_whitespace().last()?.parse::<i128>().ok()?.cast_unsigned(),
         ))
     };
-    let (low, high) = (
-        number(low)?.signed(),
-        Integer::new(any.width, number(end)?.unsigned().wrapping_sub(1)).signed(),
-    );
+    let low = number(low)?.signed();
+    let high = Integer::new(any.width, number(end)?.unsigned().wrapping_sub(1)).signed();
     (low <= high).then(|| any.within(low, high))
 }
 

@@ -22,8 +22,9 @@ type PerClass<T> = [T; 8];
 
 /// The least and the greatest value of each class.
 fn ends(format: Format) -> PerClass<[Float; 2]> {
-    let (zero, normal, infinity) =
-        (Float::zero(format), Float::smallest_normal(format), Float::infinity(format));
+    let zero = Float::zero(format);
+    let normal = Float::smallest_normal(format);
+    let infinity = Float::infinity(format);
     let positive = [
         [zero; 2],
         [zero.next_up(), normal.next_down()],
@@ -69,8 +70,8 @@ fn bounded(classes: Class, corners: &[f64], format: Format, ulps: f64) -> Facts 
         let moved = bound + (bound.abs() + tiny) * unit;
         if moved > largest { f64::INFINITY } else { moved.max(-largest) }
     };
-    let (low, high) =
-        (-above(&mut corners.iter().map(|corner| -corner)), above(&mut corners.iter().copied()));
+    let low = -above(&mut corners.iter().map(|corner| -corner));
+    let high = above(&mut corners.iter().copied());
     Facts::of_classes(classes).within(low, high)
 }
 
@@ -199,7 +200,8 @@ fn is_far_from_zero(function: MathFn) -> bool {
 /// A function of floats. Integer arguments are unknown, and left out of `arguments`.
 pub fn math(function: MathFn, arguments: &[Facts], format: Format) -> Facts {
     use MathFn::*;
-    let (x, y) = (arguments[0], arguments[arguments.len().min(2) - 1]);
+    let x = arguments[0];
+    let y = arguments[arguments.len().min(2) - 1];
     let any_nan = nan_if(arguments.iter().any(|argument| argument.may_be(Class::NAN)));
     let nan_unless = |is_in_domain: bool| any_nan | nan_if(!is_in_domain);
     let increasing = |bound: fn(f64, bool) -> f64| {

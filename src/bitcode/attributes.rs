@@ -101,7 +101,8 @@ impl Attributes {
             if record.code != GROUP_RECORD {
                 return Err(record.unknown("attribute group"));
             }
-            let (id, position) = (record.next()?, record.next()? as u32);
+            let id = record.next()?;
+            let position = record.next()? as u32;
             let on_function = position == FUNCTION_POSITION;
             let mut group = Group { out: Text::new(budget), types, version, on_function };
             while !record.is_done() {
@@ -176,7 +177,8 @@ impl Group<'_> {
                 out.push(")");
             }
             form::RANGES => {
-                let (count, width) = (record.next()?, record.next()?);
+                let count = record.next()?;
+                let width = record.next()?;
                 out.push("(");
                 out.list(0..count, |out, _| {
                     out.push("(");
@@ -191,7 +193,8 @@ impl Group<'_> {
 
     fn integer(&mut self, name: &str, value: u64) -> Result<()> {
         let out = &mut self.out;
-        let (high, low) = (value >> 32, value & 0xFFFF_FFFF);
+        let high = value >> 32;
+        let low = value & 0xFFFF_FFFF;
         match name {
             "align" | "alignstack" if self.on_function => put!(out, "=", value),
             "align" => put!(out, " ", value),
@@ -255,7 +258,8 @@ fn write_set(
 fn write_denormal_modes(out: &mut Text, value: u64) {
     const MODES: [&str; 4] = ["ieee", "preservesign", "positivezero", "dynamic"];
     let pair = |bits: u64| {
-        let (results, inputs) = (MODES[bits as usize & 3], MODES[bits as usize >> 2]);
+        let results = MODES[bits as usize & 3];
+        let inputs = MODES[bits as usize >> 2];
         (results, (inputs != results).then_some(("|", inputs)))
     };
     match (value & 0xF, value >> 4) {
@@ -273,7 +277,8 @@ fn write_captures(out: &mut Text, value: u64) -> Result<()> {
         }
         _ => write_set(out, "captures", bits, CAPTURED, ", "),
     };
-    let (elsewhere, by_return) = (value >> 4, value & 0xF);
+    let elsewhere = value >> 4;
+    let by_return = value & 0xF;
     let mut comma = Separator::new(", ");
     out.push("(");
     if elsewhere != 0 || by_return == 0 {
@@ -294,7 +299,8 @@ fn write_memory(out: &mut Text, value: u64, version: Option<u32>) -> Result<()> 
     const OTHER: &str = "";
     const WITH_TARGET: &[&str] =
         &["argmem", "inaccessiblemem", "errnomem", OTHER, "target_mem0", "target_mem1"];
-    let (layout, bits) = (value >> 56, value & (u64::MAX >> 8));
+    let layout = value >> 56;
+    let bits = value & (u64::MAX >> 8);
     let locations = match layout {
         0 => &["argmem", "inaccessiblemem", OTHER],
         // LLVM 22 added two locations without changing the number.

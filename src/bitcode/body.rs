@@ -159,7 +159,8 @@ impl<'a> Body<'a> {
         })?;
 
         let mut text = Text::new(module.budget);
-        let (mut next_number, mut bytes) = (0, Vec::new());
+        let mut next_number = 0;
+        let mut bytes = Vec::new();
         let mut spell = |name: &[u64]| {
             bytes.clear();
             bytes.extend(name.iter().map(|&field| field as u8));
@@ -167,7 +168,8 @@ impl<'a> Body<'a> {
         };
         let parameters = value_names[..parameter_count].iter().map(|name| spell(name));
         let parameters = parameters.collect::<Result<_>>()?;
-        let (mut results, mut blocks) = (Vec::with_capacity(self.instructions.len()), Vec::new());
+        let mut results = Vec::with_capacity(self.instructions.len());
+        let mut blocks = Vec::new();
         let mut starts_block = true;
         for instruction in &self.instructions {
             if starts_block {
@@ -190,7 +192,8 @@ impl<'a> Body<'a> {
 fn find_instructions(module: &Module, contents: &Contents) -> Result<Vec<Instruction>> {
     use code::*;
     let mut instructions: Vec<Instruction> = Vec::with_capacity(contents.len());
-    let (mut first_bundle, mut location) = (None, None);
+    let mut first_bundle = None;
+    let mut location = None;
     for (index, record) in contents.records().enumerate() {
         match record.code {
             // Both follow from the other records.

@@ -322,7 +322,8 @@ impl<'w> Writer<'w> {
 }
 
 fn write_inline_asm(out: &mut Text, record: &mut Record) -> Result<()> {
-    let (_function_type, flags) = (record.next()?, record.next()?);
+    let _function_type = record.next()?;
+    let flags = record.next()?;
     if flags >> 4 != 0 {
         return Err(BitcodeError::unknown("flags of inline assembly", flags));
     }

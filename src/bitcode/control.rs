@@ -41,8 +41,10 @@ impl<'f> Writer<'f> {
         record: &mut Record,
         instruction: &Instruction,
     ) -> Result<TypeId> {
-        let (attributes, markers) = (self.module.attributes.next(record)?, record.next()?);
-        let (mut normal, mut others) = (None, &[][..]);
+        let attributes = self.module.attributes.next(record)?;
+        let markers = record.next()?;
+        let mut normal = None;
+        let mut others = &[][..];
         match record.code {
             code::CALL => {
                 let tails = [(MUST_TAIL, "musttail "), (NO_TAIL, "notail "), (TAIL, "tail ")];
@@ -56,7 +58,8 @@ impl<'f> Writer<'f> {
                 }
             }
             code::INVOKE => {
-                (normal, others) = (Some(self.label(record)?), record.take(1)?);
+                normal = Some(self.label(record)?);
+                others = record.take(1)?;
                 out.push("invoke");
             }
             _ => {
@@ -70,7 +73,8 @@ impl<'f> Writer<'f> {
         write_calling_convention(out, convention & CONVENTION_MASK);
         out.push(attributes.result());
 
-        let (function_type, callee) = (self.types.next(record)?, self.operand(record)?);
+        let function_type = self.types.next(record)?;
+        let callee = self.operand(record)?;
         let signature = self.types.signature(function_type)?;
         if let Shape::Pointer(space) = *self.types.shape(callee.ty)
             && record.code != code::CALL_BRANCH
@@ -159,7 +163,8 @@ impl<'f> Writer<'f> {
             code::RETURN => put!(out, "ret ", self.operand(record)?),
             code::BRANCH if record.fields.len() == 1 => put!(out, "br ", self.label(record)?),
             code::BRANCH => {
-                let (taken, not_taken) = (self.label(record)?, self.label(record)?);
+                let taken = self.label(record)?;
+                let not_taken = self.label(record)?;
                 put!(out, "br i1 ", self.bare_operand(record)?, ", ", taken, ", ", not_taken);
             }
             code::SWITCH => {

@@ -286,7 +286,8 @@ fn generic(n: &mut Node) -> Result<()> {
     n.tag(None);
     let _version = n.next();
     n.strings(["header"])?;
-    let (operands, metadata) = (n.record.rest(), n.metadata);
+    let operands = n.record.rest();
+    let metadata = n.metadata;
     if operands.is_empty() { Ok(()) } else { metadata.write_operands(n.key("operands"), operands) }
 }
 
@@ -391,7 +392,8 @@ fn subprogram(n: &mut Node) -> Result<()> {
     const VIRTUALITY: u64 = 3;
     n.expect_header(6)?.scope()?.strings(["name", "linkageName"])?.place()?.refs(["type"])?;
     n.numbers(["scopeLine"]).refs(["containingType"])?;
-    let (flags, virtual_index) = (n.next(), n.next());
+    let flags = n.next();
+    let virtual_index = n.next();
     dwarf::write_flags(n.key("spFlags"), flags, dwarf::SUBPROGRAM_FLAGS);
     n.field("virtualIndex", (flags & VIRTUALITY | virtual_index != 0).then_some(virtual_index));
     n.flags().refs(["unit", "templateParams", "declaration", "retainedNodes"])?;

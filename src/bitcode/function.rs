@@ -49,7 +49,8 @@ pub fn print(
         .write(out)?;
     out.push(" {\n");
     let mut line = out.sibling();
-    let (mut block, mut starts_block) = (0, true);
+    let mut block = 0;
+    let mut starts_block = true;
     for (instruction, attached) in body.instructions.iter().zip(attached) {
         if starts_block {
             names.write_label(out, block)?;
@@ -130,7 +131,8 @@ fn write_debug_record(
         _ => return Ok(()),
     };
     record.decode(|record| {
-        let (location, subject) = (metadata.get(record.next()?)?, metadata.get(record.next()?)?);
+        let location = metadata.get(record.next()?)?;
+        let subject = metadata.get(record.next()?)?;
         put!(out, "    #dbg_", name, "(");
         if record.code == code::DEBUG_LABEL {
             put!(out, subject);
@@ -145,7 +147,9 @@ fn write_debug_record(
         }
         if record.code == code::DEBUG_ASSIGN {
             let mut next = || metadata.get(record.next()?);
-            let (assignment, address_expression, address) = (next()?, next()?, next()?);
+            let assignment = next()?;
+            let address_expression = next()?;
+            let address = next()?;
             put!(out, ", ", assignment, ", ", address, ", ", address_expression);
         }
         put!(out, ", ", location, ")\n");
@@ -164,7 +168,8 @@ struct Locations<'f> {
 
 impl<'f> Locations<'f> {
     fn new(contents: &'f Contents<'f>, metadata: &'f Metadata<'f>, definitions: Text<'f>) -> Self {
-        let (numbers, next_number) = (FxHashMap::default(), metadata.node_count);
+        let numbers = FxHashMap::default();
+        let next_number = metadata.node_count;
         Self { contents, metadata, numbers, next_number, definitions }
     }
 

@@ -108,17 +108,23 @@ impl<'w> Writer<'w> {
     }
 
     fn variable(&self, out: &mut Text, record: &mut Record) -> Result<()> {
-        let (module, global) = (self.module, self.global());
-        let (flags, initializer) = (record.next()?, record.optional_id());
+        let module = self.module;
+        let global = self.global();
+        let flags = record.next()?;
+        let initializer = record.optional_id();
         let mut linking = Linking { linkage: record.next()?, ..Linking::default() };
-        let (align, section) = (record.next()?, record.optional_id());
-        (linking.visibility, linking.thread_local) = (record.next_or_zero(), record.next_or_zero());
-        let (unnamed_address, external_initializer) =
-            (unnamed_address(record)?, record.next_or_zero());
+        let align = record.next()?;
+        let section = record.optional_id();
+        linking.visibility = record.next_or_zero();
+        linking.thread_local = record.next_or_zero();
+        let unnamed_address = unnamed_address(record)?;
+        let external_initializer = record.next_or_zero();
         linking.dll_storage = record.next_or_zero();
-        let (comdat, attributes) = (record.optional_id(), module.attributes.next(record)?);
+        let comdat = record.optional_id();
+        let attributes = module.attributes.next(record)?;
         linking.dso_local = record.next_or_zero();
-        let (partition, sanitizer) = (module.symbol(record)?, record.next_or_zero());
+        let partition = module.symbol(record)?;
+        let sanitizer = record.next_or_zero();
 
         let is_external = initializer.is_none() && linking.linkage == EXTERNAL;
         put!(out, self.name()?, " =", is_external.then_some(" external"));
@@ -149,8 +155,10 @@ impl<'w> Writer<'w> {
 
     fn alias(&self, out: &mut Text, record: &mut Record) -> Result<()> {
         let is_alias = record.code == code::ALIAS;
-        let (_address_space, target) = (record.next()?, self.values.get(record.next()?)?);
-        let (linkage, visibility) = (record.next()?, record.next_or_zero());
+        let _address_space = record.next()?;
+        let target = self.values.get(record.next()?)?;
+        let linkage = record.next()?;
+        let visibility = record.next_or_zero();
         let mut linking = Linking { linkage, visibility, ..Linking::default() };
         let mut unnamed = "";
         if is_alias {
@@ -175,19 +183,25 @@ impl<'w> Writer<'w> {
     }
 
     fn function(&self, out: &mut Text, record: &mut Record) -> Result<()> {
-        let (module, global) = (self.module, self.global());
-        let (convention, _is_declaration) = (record.next()?, record.next()?);
+        let module = self.module;
+        let global = self.global();
+        let convention = record.next()?;
+        let _is_declaration = record.next()?;
         let mut linking = Linking { linkage: record.next()?, ..Linking::default() };
         let attributes = module.attributes.next(record)?;
-        let (align, section) = (record.next()?, record.optional_id());
+        let align = record.next()?;
+        let section = record.optional_id();
         linking.visibility = record.next()?;
-        let (collector, unnamed_address) = (record.optional_id(), unnamed_address(record)?);
+        let collector = record.optional_id();
+        let unnamed_address = unnamed_address(record)?;
         let prologue = record.optional_id();
         linking.dll_storage = record.next_or_zero();
         let comdat = record.optional_id();
-        let (prefix, personality) = (record.optional_id(), record.optional_id());
+        let prefix = record.optional_id();
+        let personality = record.optional_id();
         linking.dso_local = record.next_or_zero();
-        let (_address_space, partition) = (record.next_or_zero(), module.symbol(record)?);
+        let _address_space = record.next_or_zero();
+        let partition = module.symbol(record)?;
 
         let is_definition = global.body.is_some();
         out.push(if is_definition { "define" } else { "declare" });

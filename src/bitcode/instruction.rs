@@ -79,8 +79,8 @@ impl<'f> Writer<'f> {
             code::ATOMIC_UPDATE => self.atomic_update(out, record),
             code::VA_ARG => {
                 let list_type = self.types.next(record)?;
-                let (list, ty) =
-                    (self.operand_of_type(record, list_type)?, self.types.next(record)?);
+                let list = self.operand_of_type(record, list_type)?;
+                let ty = self.types.next(record)?;
                 put!(out, "va_arg ", list, ", ", self.types.text(ty));
                 Ok(ty)
             }
@@ -106,13 +106,14 @@ impl<'f> Writer<'f> {
                 put!(out, " ", first);
             }
             code::BINARY => {
-                let (second, float) = (self.bare_operand(record)?, self.types.is_float(first.ty));
+                let second = self.bare_operand(record)?;
+                let float = self.types.is_float(first.ty);
                 write_binary(out, record.next()?, record.next_or_zero(), float)?;
                 put!(out, " ", first, ", ", second);
             }
             code::SELECT => {
-                let (second, condition) =
-                    (self.operand_of_type(record, first.ty)?, self.operand(record)?);
+                let second = self.operand_of_type(record, first.ty)?;
+                let condition = self.operand(record)?;
                 out.push("select");
                 write_fast_math(out, record.next_or_zero())?;
                 put!(out, " ", condition, ", ", first, ", ", second);
@@ -147,8 +148,8 @@ impl<'f> Writer<'f> {
                 Ok(vector.ty)
             }
             _ => {
-                let (second, mask) =
-                    (self.operand_of_type(record, vector.ty)?, self.operand(record)?);
+                let second = self.operand_of_type(record, vector.ty)?;
+                let mask = self.operand(record)?;
                 put!(out, "shufflevector ", vector, ", ", second, ", ", mask);
                 self.types.in_lanes_of(mask.ty, lane)
             }
@@ -172,7 +173,8 @@ impl<'f> Writer<'f> {
 
     fn element_pointer(&self, out: &mut Text, record: &mut Record) -> Result<TypeId> {
         write_element_pointer(out, record.next()?)?;
-        let (pointee, base) = (self.types.next(record)?, self.operand(record)?);
+        let pointee = self.types.next(record)?;
+        let base = self.operand(record)?;
         put!(out, " ", self.types.text(pointee), ", ", base);
         let mut result = base.ty;
         while !record.is_done() {
@@ -202,8 +204,10 @@ impl<'f> Writer<'f> {
     fn alloca(&self, out: &mut Text, record: &mut Record) -> Result<TypeId> {
         const IN_ALLOCA: u64 = 1 << 5;
         const SWIFT_ERROR: u64 = 1 << 7;
-        let (ty, count_type) = (self.types.next(record)?, self.types.next(record)?);
-        let (count, packed) = (self.values.of_type(record.next()?, count_type)?, record.next()?);
+        let ty = self.types.next(record)?;
+        let count_type = self.types.next(record)?;
+        let count = self.values.of_type(record.next()?, count_type)?;
+        let packed = record.next()?;
         let space = record.next_or(self.module.stack_address_space);
         put!(out, "alloca ", word_if(packed & IN_ALLOCA, "inalloca "));
         put!(out, word_if(packed & SWIFT_ERROR, "swifterror "), self.types.text(ty));
@@ -217,13 +221,15 @@ impl<'f> Writer<'f> {
     }
 
     fn load(&self, out: &mut Text, record: &mut Record) -> Result<TypeId> {
-        let (address, ty) = (self.operand(record)?, self.types.next(record)?);
+        let address = self.operand(record)?;
+        let ty = self.types.next(record)?;
         self.access(out, record, "load", (self.types.text(ty), (", ", address)))?;
         Ok(ty)
     }
 
     fn store(&self, out: &mut Text, record: &mut Record) -> Result<()> {
-        let (address, value) = (self.operand(record)?, self.operand(record)?);
+        let address = self.operand(record)?;
+        let value = self.operand(record)?;
         self.access(out, record, "store", (value, (", ", address)))
     }
 
@@ -245,9 +251,13 @@ impl<'f> Writer<'f> {
     }
 
     fn compare_exchange(&self, out: &mut Text, record: &mut Record) -> Result<TypeId> {
-        let (address, expected) = (self.operand(record)?, self.operand(record)?);
-        let (new, is_volatile) = (self.operand_of_type(record, expected.ty)?, record.next()?);
-        let (success, scope, failure) = (record.next()?, record.next()?, record.next()?);
+        let address = self.operand(record)?;
+        let expected = self.operand(record)?;
+        let new = self.operand_of_type(record, expected.ty)?;
+        let is_volatile = record.next()?;
+        let success = record.next()?;
+        let scope = record.next()?;
+        let failure = record.next()?;
         put!(out, "cmpxchg", word_if(record.next()?, " weak"), volatile(is_volatile), " ");
         out.join([address, expected, new]);
         self.synchronization(out, success, scope)?;
@@ -258,7 +268,8 @@ impl<'f> Writer<'f> {
 
     fn atomic_update(&self, out: &mut Text, record: &mut Record) -> Result<TypeId> {
         const ELEMENTWISE: u64 = 1 << 5;
-        let (address, value) = (self.operand(record)?, self.operand(record)?);
+        let address = self.operand(record)?;
+        let value = self.operand(record)?;
         let operation = record.next()?;
         put!(
             out,

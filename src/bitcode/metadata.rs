@@ -164,7 +164,8 @@ impl<'m> Metadata<'m> {
     /// The blob holds the strings' lengths and then their bytes.
     fn enter_strings(&mut self, record: &mut Record) -> Result<()> {
         let overrun = || BitcodeError::new("a metadata string runs past its table");
-        let (count, start) = (record.next()?, record.next()?);
+        let count = record.next()?;
+        let start = record.next()?;
         let (lengths, mut bytes) =
             record.blob.split_at_checked(start as usize).ok_or_else(overrun)?;
         let mut lengths = Bits::new(lengths);

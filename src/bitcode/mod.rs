@@ -59,7 +59,8 @@ impl File {
     fn disassemble(&mut self, bytes: &[u8]) -> Result<String> {
         let no_info = BlockInfo::default();
         let (stream, origin) = unwrap_stream(bytes)?;
-        let (mut module, mut string_table) = (None, &[][..]);
+        let mut module = None;
+        let mut string_table = &[][..];
         for block in Block::top_level(stream, origin) {
             let block = block?;
             match block.id {
@@ -108,7 +109,8 @@ impl File {
 
 /// The bitstream after its magic number, and where that is in the file.
 fn unwrap_stream(bytes: &[u8]) -> Result<(&[u8], usize)> {
-    let (mut inner, mut offset) = (bytes, 0);
+    let mut inner = bytes;
+    let mut offset = 0;
     if bytes.starts_with(WRAPPER_MAGIC) {
         let words = bytes.as_chunks().0;
         let word = |index: usize| words.get(index).map(|&word| u32::from_le_bytes(word) as usize);

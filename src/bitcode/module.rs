@@ -113,7 +113,8 @@ impl<'a> Module<'a> {
             blocks(id).next().map_or(Ok(Contents::default()), |block| block.read_flat(&block_info))
         };
         let types = Types::read(&table(block::TYPES)?, budget)?;
-        let (groups, lists) = (table(block::ATTRIBUTE_GROUPS)?, table(block::ATTRIBUTE_LISTS)?);
+        let groups = table(block::ATTRIBUTE_GROUPS)?;
+        let lists = table(block::ATTRIBUTE_LISTS)?;
         let mut module = Self {
             budget,
             version,
@@ -194,7 +195,8 @@ impl<'a> Module<'a> {
     ) -> Result<Global<'a>> {
         const IS_DECLARATION: usize = 1;
         const FUNCTION_ADDRESS_SPACE: usize = 15;
-        let (name, ty) = (self.symbol(record)?, self.types.next(record)?);
+        let name = self.symbol(record)?;
+        let ty = self.types.next(record)?;
         let field = |index| record.fields.get(index).copied();
         let address_space = match record.code {
             code::VARIABLE => field(0).map(|flags| flags >> 2),
@@ -234,7 +236,8 @@ impl<'a> Module<'a> {
 
     /// The part of the string table that a record names next, by offset and size.
     pub fn symbol(&self, record: &mut Record) -> Result<&'a [u8]> {
-        let (offset, size) = (record.next_or_zero() as usize, record.next_or_zero() as usize);
+        let offset = record.next_or_zero() as usize;
+        let size = record.next_or_zero() as usize;
         let symbol = self.string_table.get(offset..).and_then(|rest| rest.get(..size));
         symbol.ok_or_else(|| BitcodeError::new("a name lies outside the string table"))
     }
@@ -336,7 +339,8 @@ fn read_metadata_kinds(contents: &Contents, budget: &Budget) -> Result<FxHashMap
         if record.code != KIND {
             return Err(record.unknown("metadata kind"));
         }
-        let (id, mut name) = (record.next()?, Text::new(budget));
+        let id = record.next()?;
+        let mut name = Text::new(budget);
         put!(&mut name, MetadataName(&record.string()));
         kinds.insert(id, name.finish()?);
         Ok(())

@@ -81,7 +81,8 @@ impl Printer<'_> {
     /// Returns the lines of the named lists, and those of the nodes.
     fn read_metadata(&mut self) -> Result<(String, String)> {
         let module = self.module;
-        let (mut named_lists, mut nodes) = (Text::new(module.budget), Text::new(module.budget));
+        let mut named_lists = Text::new(module.budget);
+        let mut nodes = Text::new(module.budget);
         for block in &module.metadata_blocks {
             let contents = block.read_flat(&module.block_info)?;
             self.metadata.read(&contents, &module.types, self.values, &mut nodes)?;
@@ -128,7 +129,8 @@ impl Printer<'_> {
         let mut ids = ids_of(self.module, code::FUNCTION).peekable();
         let mut next_node = self.metadata.node_count;
         while ids.peek().is_some() {
-            let (mut batch, mut size) = (Vec::new(), 0);
+            let mut batch = Vec::new();
+            let mut size = 0;
             while let Some(id) = ids.next_if(|_| size < BATCH_BYTES * rayon::current_num_threads())
             {
                 size += self.module.globals[id].body.map_or(0, |body| body.size());

@@ -61,7 +61,8 @@ impl<'a> Bits<'a> {
     #[inline]
     pub fn variable(&mut self, width: u32) -> Result<u64> {
         let more = 1 << (width - 1);
-        let (mut value, mut shift) = (0, 0);
+        let mut value = 0;
+        let mut shift = 0;
         while shift < 64 {
             let chunk = self.fixed(width)?;
             value |= (chunk & (more - 1)) << shift;

@@ -100,7 +100,8 @@ impl Types {
             unnamed: 0,
         };
         contents.decode(|record| reader.record(record))?;
-        let (spellings, definitions) = (reader.spellings.finish()?, reader.definitions.finish()?);
+        let spellings = reader.spellings.finish()?;
+        let definitions = reader.definitions.finish()?;
         Ok(Self { spellings, definitions, ..reader.types })
     }
 
@@ -240,7 +241,8 @@ impl Reader<'_> {
                 Ok(Shape::Array(length, element))
             }
             code::VECTOR => {
-                let (length, element) = (record.next()?, record.next()?);
+                let length = record.next()?;
+                let element = record.next()?;
                 let scalable = record.next_or_zero();
                 put!(&mut self.spelling, "<", word_if(scalable, "vscale x "), length, " x ");
                 let element = self.spell(element)?;

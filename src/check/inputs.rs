@@ -39,7 +39,8 @@ impl Inputs {
 
     /// One digit for each parameter. All combinations below a digit come before any that has it.
     fn combination(&self, index: u64) -> Option<impl Iterator<Item = usize> + use<>> {
-        let (mut rest, count) = (index / 2, u32::try_from(self.parameters.len()).ok()?);
+        let mut rest = index / 2;
+        let count = u32::try_from(self.parameters.len()).ok()?;
         if index % 2 == 1 || count == 0 {
             return None;
         }
@@ -74,7 +75,8 @@ impl Inputs {
             12..28 => random.choice(&self.constants),
             _ => None,
         };
-        let (step, negate) = ([0, 0, 1, -1][random.usize(..4)], random.u8(..4) == 0);
+        let step = [0, 0, 1, -1][random.usize(..4)];
+        let negate = random.u8(..4) == 0;
         related
             .and_then(|&datum| nearby(datum, ty, step, negate))
             .unwrap_or_else(|| world.sample(ty))

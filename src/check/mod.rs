@@ -59,7 +59,8 @@ pub fn compare<'m>(
 ) -> Vec<(&'m str, Verdict)> {
     let definition =
         |module: &Module, name| module.find(name).filter(|&id| module.global(id).body().is_some());
-    let (source, target) = (Program::new(before), Program::new(after));
+    let source = Program::new(before);
+    let target = Program::new(after);
     let judge = |id: GlobalId| {
         let name = before.global(id).name;
         let verdict = match definition(after, name) {
@@ -83,14 +84,13 @@ fn compare_functions(
     settings: &Settings,
 ) -> Verdict {
     let verdict = || {
-        let (source, target) = (before.0.prepare(before.1)?, after.0.prepare(after.1)?);
+        let source = before.0.prepare(before.1)?;
+        let target = after.0.prepare(after.1)?;
         if prototype(&source.function) != prototype(&target.function) {
             return Ok(Verdict::Skipped("its two prototypes differ".into()));
         }
-        let (before, after) = (
-            Subject { program: before.0, routine: &source },
-            Subject { program: after.0, routine: &target },
-        );
+        let before = Subject { program: before.0, routine: &source };
+        let after = Subject { program: after.0, routine: &target };
         refine::refines(before, after, settings)
     };
     verdict().unwrap_or_else(|stop| match stop {

@@ -87,7 +87,9 @@ pub fn refines(before: Subject, after: Subject, settings: &Settings) -> Result<V
     let inputs = Inputs::new(before.routine, after.routine)?;
     let mut pair = Pair { before, after, max_ulp: settings.max_ulp, steps: 0 };
     let mut seeds = Rng::with_seed(settings.seed);
-    let (mut compared, mut undecided, mut largest) = (0, 0, 0);
+    let mut compared = 0;
+    let mut undecided = 0;
+    let mut largest = 0;
     let needs_inputs =
         !before.routine.function.arguments().is_empty() || before.routine.touches_memory();
     for index in 0..settings.inputs.min(if needs_inputs { u64::MAX } else { 32 }) {
@@ -204,7 +206,8 @@ impl Pair<'_, '_, '_> {
                 return Ok(comparison);
             }
         };
-        let (expected, actual) = (&source.effects, &target.effects);
+        let expected = &source.effects;
+        let actual = &target.effects;
         let may_diverge = expected.may_diverge || actual.may_diverge;
         let mut pairs: Vec<(Output, Scalar, Scalar)> = Vec::new();
         for (lane, (&expected, &actual)) in source.result.iter().zip(&target.result).enumerate() {

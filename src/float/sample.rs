@@ -14,7 +14,8 @@ pub fn specials(format: Format) -> &'static [Float] {
 
 fn list_specials(format: Format) -> Vec<Float> {
     let number = |value| Float::from_f64(format, value);
-    let (one, infinity) = (Float::one(format), Float::infinity(format));
+    let one = Float::one(format);
+    let infinity = Float::infinity(format);
     let magnitudes = [
         Float::zero(format),
         one,

@@ -163,7 +163,8 @@ impl Float {
     }
 
     fn ieee_class(self) -> Class {
-        let (magnitude, normal) = (self.abs().bits, 1 << (self.format.precision() - 1));
+        let magnitude = self.abs().bits;
+        let normal = 1 << (self.format.precision() - 1);
         let infinity = self.sign_mask() - normal;
         match magnitude {
             0 => Class::POS_ZERO,

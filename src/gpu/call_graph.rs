@@ -110,7 +110,8 @@ struct Summary {
 
 impl Summary {
     fn of(function: &Function) -> Summary {
-        let (mut callees, mut addresses) = (Vec::new(), Vec::new());
+        let mut callees = Vec::new();
+        let mut addresses = Vec::new();
         for user in function.all_instructions() {
             for (index, &operand) in function.operands(user).iter().enumerate() {
                 let is_call = index == 0 && function.op(user).is_call();

@@ -115,7 +115,8 @@ impl<'g> Needs<'g> {
         let mut needs = Needs::default();
         let mut seen = FxHashSet::default();
         for kernel in graph.kernels() {
-            let (properties, mut pending) = (&graph[kernel].properties, vec![kernel]);
+            let properties = &graph[kernel].properties;
+            let mut pending = vec![kernel];
             while let Some(id) = pending.pop() {
                 if graph[id].properties != *properties && !graph[id].can_be_copied {
                     needs.refused.insert(id);
@@ -168,7 +169,8 @@ impl<'g> Plan<'g> {
         counter: &mut u32,
     ) {
         let Some(called_with) = needs.called_with.get(&id) else { return };
-        let (name, own) = (module.global(id).name, &graph[id].properties);
+        let name = module.global(id).name;
+        let own = &graph[id].properties;
         let mut round = 0;
         let mut copy = || {
             let name = unused_name(module, name, counter).to_owned();

@@ -82,7 +82,8 @@ impl<'f, 'm> Builder<'f, 'm> {
         if data.attachments.0.is_empty() {
             data.attachments = self.default_attachments(accuracy);
         }
-        let (value, place) = (self.create(data, operands), self.place);
+        let value = self.create(data, operands);
+        let place = self.place;
         self.insert(value, place);
         value
     }
@@ -170,7 +171,8 @@ impl<'f, 'm> Builder<'f, 'm> {
             None => self.poison(Type::I32),
         };
         let lanes: Vec<_> = mask.iter().map(&mut lane).collect();
-        let (ty, mask) = (self.ty(left).vector(mask.len() as u32), self.vector_constant(&lanes));
+        let ty = self.ty(left).vector(mask.len() as u32);
+        let mask = self.vector_constant(&lanes);
         self.build(Instruction::new(Op::ShuffleVector, ty), &[left, right, mask])
     }
 
@@ -180,7 +182,8 @@ impl<'f, 'm> Builder<'f, 'm> {
         if !ty.is_vector() || self.is_constant(scalar) {
             return self.splat_constant(ty, scalar);
         }
-        let (poison, mask) = (self.poison(ty), self.zero(ty.with_scalar(Type::I32)));
+        let poison = self.poison(ty);
+        let mask = self.zero(ty.with_scalar(Type::I32));
         let first = self.insert_element(poison, scalar, 0);
         self.build(Instruction::new(Op::ShuffleVector, ty), &[first, poison, mask])
     }

@@ -55,7 +55,8 @@ impl Combiner {
     pub fn of_reduction(function: &Function, call: Value) -> Option<Combiner> {
         let Intrinsic::Reduce(combiner) = function.intrinsic(call)? else { return None };
         let (&vector, start) = function.call_arguments(call).split_last()?;
-        let (ty, result) = (function.ty(vector), function.ty(call));
+        let ty = function.ty(vector);
+        let result = function.ty(call);
         let has_kind =
             if combiner.is_float() { ty.is_floating() } else { ty.int_width().is_some() };
         let is_well_formed = has_kind

@@ -96,7 +96,8 @@ impl<'m> Function<'m> {
     /// Numbers are most of all constants, and have a table of their own with a short key.
     #[inline(always)]
     fn number(&mut self, ty: Type, bits: u128, kind: fn([u64; 2]) -> Constant<'m>) -> Value {
-        let (value, [low, high]) = (Value(self.nodes.len() as u32), split(bits));
+        let value = Value(self.nodes.len() as u32);
+        let [low, high] = split(bits);
         let known = *self.numbers.entry((ty, low, high)).or_insert(value);
         if known == value {
             let detail = Detail::Constant(kind([low, high]));

@@ -19,7 +19,8 @@ pub struct Dominators {
 impl Dominators {
     pub fn new(function: &Function) -> Dominators {
         let mut numbers = vec![UNREACHABLE; function.block_count()];
-        let (mut blocks, mut parents) = (vec![function.entry()], vec![0]);
+        let mut blocks = vec![function.entry()];
+        let mut parents = vec![0];
         let mut postorder = Vec::with_capacity(function.block_count());
         numbers[function.entry().index()] = 0;
         let mut stack = vec![(function.entry(), function.successors(function.entry()))];
@@ -47,7 +48,8 @@ impl Dominators {
         for node in (1..blocks.len()).rev() {
             sizes[parents[node] as usize] += sizes[node];
         }
-        let (mut starts, mut next_free) = (vec![0; blocks.len()], vec![1; blocks.len()]);
+        let mut starts = vec![0; blocks.len()];
+        let mut next_free = vec![1; blocks.len()];
         for node in 1..blocks.len() {
             starts[node] = next_free[parents[node] as usize];
             next_free[parents[node] as usize] += sizes[node];
@@ -141,7 +143,8 @@ fn semidominators(
 ) -> Vec<u32> {
     let mut semi: Vec<u32> = (0..blocks.len() as u32).collect();
     // For a finished node: an ancestor, and the least semidominator on the path up to it.
-    let (mut ancestors, mut least) = (parents.to_vec(), semi.clone());
+    let mut ancestors = parents.to_vec();
+    let mut least = semi.clone();
     let mut path = Vec::new();
     for node in (1..blocks.len()).rev() {
         semi[node] = parents[node];
@@ -175,7 +178,8 @@ mod tests {
     /// One block dominates another if the other cannot be reached without it.
     #[test]
     fn agrees_with_the_definition_on_random_graphs() {
-        let (arena, mut random) = (Arena::default(), fastrand::Rng::with_seed(2));
+        let arena = Arena::default();
+        let mut random = fastrand::Rng::with_seed(2);
         let module = Module::new(&arena, "");
         for _ in 0..300 {
             let mut function = Function::new(
@@ -187,16 +191,15 @@ mod tests {
             let blocks: Vec<_> =
                 (0..random.usize(2..14)).map(|_| function.create_block()).collect();
             for &block in &blocks {
-                let (condition, [then, otherwise]) = (
-                    function.arguments()[0],
-                    [(); 2].map(|()| blocks[random.usize(1..blocks.len())]),
-                );
+                let condition = function.arguments()[0];
+                let [then, otherwise] = [(); 2].map(|()| blocks[random.usize(1..blocks.len())]);
                 function.insert_block(block, None);
                 Builder::new(&mut function, Place::End(block)).branch(condition, then, otherwise);
             }
             let dominators = Dominators::new(&function);
             for &removed in &blocks {
-                let (mut reached, mut pending) = (Vec::new(), vec![blocks[0]]);
+                let mut reached = Vec::new();
+                let mut pending = vec![blocks[0]];
                 while let Some(block) = pending.pop() {
                     if block != removed && !reached.contains(&block) {
                         reached.push(block);

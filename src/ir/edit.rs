@@ -207,8 +207,8 @@ impl Function<'_> {
     }
 
     fn unlink(&mut self, slot: u32) {
-        let (operand, Use { user, previous, next }) =
-            (self.operands[slot as usize], self.uses[slot as usize]);
+        let operand = self.operands[slot as usize];
+        let Use { user, previous, next } = self.uses[slot as usize];
         if self.op(user).has_uses() && !self.is_constant(operand) {
             let node = &mut self.nodes[operand.index()];
             node.use_count -= 1;
@@ -224,8 +224,10 @@ impl Function<'_> {
 
     #[inline(always)]
     fn push_operands(&mut self, user: Value, operands: &[Value]) {
-        let (node, first) = (&mut self.nodes[user.index()], self.operands.len() as u32);
-        (node.first_operand, node.operand_count) = (first, operands.len() as u32);
+        let node = &mut self.nodes[user.index()];
+        let first = self.operands.len() as u32;
+        node.first_operand = first;
+        node.operand_count = operands.len() as u32;
         let has_uses = node.data.op.has_uses();
         for (slot, &operand) in (first..).zip(operands) {
             let next = if has_uses { self.link(slot, operand) } else { NONE };
@@ -236,7 +238,8 @@ impl Function<'_> {
 
     fn drop_operands(&mut self, user: Value) {
         let node = &mut self.nodes[user.index()];
-        let (first, count) = (node.first_operand, std::mem::take(&mut node.operand_count));
+        let first = node.first_operand;
+        let count = std::mem::take(&mut node.operand_count);
         (first..first + count).for_each(|slot| self.unlink(slot));
     }
 
@@ -318,7 +321,10 @@ impl Function<'_> {
             }
         };
         let node = &mut self.nodes[instruction.index()];
-        (node.block, node.previous, node.next, node.position) = (block, previous, next, position);
+        node.block = block;
+        node.previous = previous;
+        node.next = next;
+        node.position = position;
         self.join(block, previous, instruction.0);
         self.join(block, instruction.0, next);
     }
@@ -338,10 +344,12 @@ impl Function<'_> {
     #[inline]
     fn detach(&mut self, instruction: Value) {
         let node = &mut self.nodes[instruction.index()];
-        let (block, previous, next) =
-            (std::mem::replace(&mut node.block, NONE), node.previous, node.next);
+        let block = std::mem::replace(&mut node.block, NONE);
+        let previous = node.previous;
+        let next = node.next;
         if block != NONE {
-            (node.previous, node.next) = (NONE, NONE);
+            node.previous = NONE;
+            node.next = NONE;
             self.changed = true;
             self.join(block, previous, next);
         }

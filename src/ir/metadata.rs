@@ -9,7 +9,8 @@ pub struct Attachments<'m>(pub &'m str);
 impl<'m> Attachments<'m> {
     /// Each kind, without its `!`, and its node: a reference such as `!5`, or one written in place.
     pub fn iter(self) -> impl Iterator<Item = (&'m str, &'m str)> {
-        let (text, mut at) = (self.0, 0);
+        let text = self.0;
+        let mut at = 0;
         std::iter::from_fn(move || {
             let mut kind = trivia_end(text, at);
             if byte_at(text, kind) == b',' {
@@ -54,7 +55,8 @@ impl<'m> MetadataNode<'m> {
         if byte_at(text, at) != b'!' {
             return None;
         }
-        let (head_end, first) = (token_end(text, at)?, byte_at(text, at + 1));
+        let head_end = token_end(text, at)?;
+        let first = byte_at(text, at + 1);
         if first.is_ascii_digit() || first == b'"' {
             return Some(head_end);
         }

@@ -76,7 +76,8 @@ impl<'m> Function<'m> {
 
     /// Of `float`, and of all other formats.
     pub fn denormal_modes(&self) -> [Option<DenormalMode>; 2] {
-        let (mut general, mut single) = ("", None);
+        let mut general = "";
+        let mut single = None;
         for attribute in self.header.attributes.iter(self.module) {
             match attribute.name {
                 "\"denormal-fp-math\"" => general = attribute.value,

@@ -164,7 +164,8 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
 pub fn comma_separated(text: &str) -> impl Iterator<Item = &str> {
     let mut at = trivia_end(text, 0);
     std::iter::from_fn(move || {
-        let (start, mut end) = (at, at);
+        let start = at;
+        let mut end = at;
         while at < text.len() && byte_at(text, at) != b',' {
             end = tree_end(text, at).unwrap_or(text.len());
             at = trivia_end(text, end);
@@ -176,7 +177,8 @@ pub fn comma_separated(text: &str) -> impl Iterator<Item = &str> {
 
 /// `text` with each token for which `replace` has a substitute replaced.
 pub fn replace_tokens(text: &str, mut replace: impl FnMut(&str) -> Option<String>) -> String {
-    let (mut out, mut copied) = (String::with_capacity(text.len()), 0);
+    let mut out = String::with_capacity(text.len());
+    let mut copied = 0;
     for (start, token) in tokens(text) {
         if let Some(substitute) = replace(token) {
             out.push_str(&text[copied..start]);
@@ -190,7 +192,8 @@ pub fn replace_tokens(text: &str, mut replace: impl FnMut(&str) -> Option<String
 /// The bytes that a string or name stands for, with or without its quotes.
 pub fn unescape(text: &str) -> Vec<u8> {
     let inner = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
-    let (mut rest, mut bytes) = (inner.as_bytes(), Vec::with_capacity(inner.len()));
+    let mut rest = inner.as_bytes();
+    let mut bytes = Vec::with_capacity(inner.len());
     let digit = |byte: &u8| char::from(*byte).to_digit(16);
     loop {
         let (byte, length) = match rest {

@@ -16,7 +16,8 @@ impl Function<'_> {
     pub fn accept(&mut self) -> Result<(), Fault> {
         let dominators = Dominators::new(self);
         check(self, &dominators)?;
-        (self.dominators_as_read, self.changed) = (Some(dominators.into()), false);
+        self.dominators_as_read = Some(dominators.into());
+        self.changed = false;
         Ok(())
     }
 }
@@ -113,7 +114,8 @@ fn check_phi(
 }
 
 fn check_types(function: &Function, instruction: Value) -> Result<(), String> {
-    let (op, ty) = (function.op(instruction), function.ty(instruction));
+    let op = function.op(instruction);
+    let ty = function.ty(instruction);
     let operands = function.operands(instruction);
     let of = |index: usize| function.ty(operands[index]);
     let is_int = |ty: Type| ty.int_width().is_some();
@@ -262,7 +264,8 @@ fn check_call(function: &Function, call: Value) -> Result<(), String> {
 
 fn is_valid_shuffle(function: &Function, shuffle: Value) -> bool {
     let [left, right, mask] = [0, 1, 2].map(|index| function.operand(shuffle, index));
-    let (source, mask_type) = (function.ty(left), function.ty(mask));
+    let source = function.ty(left);
+    let mask_type = function.ty(mask);
     let is_within = |&lane: &Value| {
         function.as_int(lane).is_none_or(|index| index.unsigned() < 2 * u128::from(source.lanes()))
     };

@@ -153,8 +153,8 @@ impl<'a> Environment<'a> {
     /// OpenCL's `fmin`, `fmax` or `ldexp` of a vector and one scalar for all its lanes.
     pub fn broadcasting_call(&self, function: &Function, call: Value) -> Option<MathCall> {
         let &[vector, scalar] = function.call_arguments(call) else { return None };
-        let (name, types) =
-            (function.callee_name(call)?, [function.ty(vector), function.ty(scalar)]);
+        let name = function.callee_name(call)?;
+        let types = [function.ty(vector), function.ty(scalar)];
         let identity = identify(name).filter(|identity| {
             identity.spelling == Spelling::OpenCl && self.library.has_opencl_names
         })?;
@@ -214,7 +214,8 @@ impl<'a> Environment<'a> {
         {
             return None;
         }
-        let (mut forbidden, mut overridden) = (false, false);
+        let mut forbidden = false;
+        let mut overridden = false;
         let is_intrinsic = callee.intrinsic.is_some();
         for attributes in &function.call_attributes(call)[..if is_intrinsic { 1 } else { 2 }] {
             for attribute in attributes.iter(function.module) {

@@ -64,7 +64,8 @@ mod tests {
     /// The symbols are what clang 22 gives these built-ins for amdgcn.
     #[test]
     fn mangles_as_clang_does() {
-        let (float4, half2) = (Type::FLOAT.vector(4), Type::HALF.vector(2));
+        let float4 = Type::FLOAT.vector(4);
+        let half2 = Type::HALF.vector(2);
         let int4 = Type::I32.vector(4);
         for (symbol, parameters) in [
             ("_Z3powff", &[(Type::FLOAT, None), (Type::FLOAT, None)][..]),

@@ -56,7 +56,8 @@ impl Spelling {
 
     fn identify(self, base: &str) -> Option<Identity> {
         let plain = base.strip_prefix("native_").filter(|_| self.is_device_library());
-        let (native, base) = (plain.is_some(), plain.unwrap_or(base));
+        let native = plain.is_some();
+        let base = plain.unwrap_or(base);
         let other = OTHER_NAMES
             .iter()
             .find(|entry| (entry.0, entry.2) == (self, base))
@@ -113,7 +114,8 @@ impl Identity {
 
     /// The symbol for these parameter types, a result pointer included. Not for intrinsics.
     pub fn symbol(self, parameters: &[Type]) -> Option<String> {
-        let (ty, base) = (*parameters.first()?, self.spelling.base_name(self.function));
+        let ty = *parameters.first()?;
+        let base = self.spelling.base_name(self.function);
         let native = if self.native { "native_" } else { "" };
         match (self.spelling, ty.format()?, ty.is_vector()) {
             (Spelling::C, Format::Single, false) => Some(format!("{base}f")),

@@ -34,9 +34,14 @@ pub struct Row {
 
 pub fn row(function: MathFn) -> Row {
     use MathFn::*;
-    let (c, linux, gpu, native) = (Traits::C, Traits::LINUX, Traits::GPU, Traits::NATIVE);
-    let (errno, amd, narrow, inline) =
-        (Traits::ERRNO, Traits::AMD, Traits::AMD_NARROW, Traits::INLINE);
+    let c = Traits::C;
+    let linux = Traits::LINUX;
+    let gpu = Traits::GPU;
+    let native = Traits::NATIVE;
+    let errno = Traits::ERRNO;
+    let amd = Traits::AMD;
+    let narrow = Traits::AMD_NARROW;
+    let inline = Traits::INLINE;
     let traits = match function {
         Fabs | Copysign => c | gpu | amd | inline,
         Floor | Ceil | Trunc | Round | Rint | Fmin | Fmax => c | gpu | amd,

@@ -88,7 +88,9 @@ impl Session<'_, '_> {
         ids: &[GlobalId],
         work: impl for<'a> Fn(&mut Function<'a>, &mut Context<'a>) -> T + Sync,
     ) -> Result<Vec<T>, ReadError> {
-        let (module, options, pass) = (&*self.module, self.options, self.pass);
+        let module = &*self.module;
+        let options = self.options;
+        let pass = self.pass;
         let library = self.library();
         let process = |&id: &GlobalId| {
             let mut function = text::read_function(module, id)?;
@@ -111,7 +113,8 @@ impl Session<'_, '_> {
         // Sizes vary by orders of magnitude, so let an idle thread take any single function.
         let processed: Vec<Result<_, ReadError>> =
             ids.par_iter().with_max_len(1).map(process).collect();
-        let (mut results, mut edits) = (Vec::with_capacity(ids.len()), Vec::new());
+        let mut results = Vec::with_capacity(ids.len());
+        let mut edits = Vec::new();
         for outcome in processed {
             let (result, findings, edit) = outcome?;
             results.push(result);

@@ -19,7 +19,9 @@ pub fn rounds(head: Operation) -> bool {
 /// A flag speaks of operands as well, so it needs a NaN operand to show in the result, and so on.
 pub fn inherited_facts(head: Operation, known: FastMath) -> FastMath {
     use MathFn::*;
-    let (nnan, ninf, nsz) = (FastMath::NNAN, FastMath::NINF, FastMath::NSZ);
+    let nnan = FastMath::NNAN;
+    let ninf = FastMath::NINF;
+    let nsz = FastMath::NSZ;
     let if_known = |condition: FastMath, flag: FastMath| {
         if known.contains(condition) { flag } else { FastMath::empty() }
     };

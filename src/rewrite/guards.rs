@@ -90,10 +90,8 @@ impl Rewriter<'_, '_> {
             Guard::Never(subject, classes) => {
                 let value = self.evaluate(subject, found, None)?.0;
                 let promised = found.promised(self.function, value);
-                let (by_flag, rest) = (
-                    *classes & Class::ruled_out_by(promised),
-                    *classes - Class::ruled_out_by(promised),
-                );
+                let by_flag = *classes & Class::ruled_out_by(promised);
+                let rest = *classes - Class::ruled_out_by(promised);
                 let used = promised
                     .iter()
                     .filter(|&flag| by_flag.intersects(Class::ruled_out_by(flag)))
@@ -134,7 +132,8 @@ impl Rewriter<'_, '_> {
                 self.format_of(wide, found)?.holds(self.format_of(narrow, found)?)
             }
             Guard::TwiceAsWide(wide, narrow) => {
-                let (wide, narrow) = (self.format_of(wide, found)?, self.format_of(narrow, found)?);
+                let wide = self.format_of(wide, found)?;
+                let narrow = self.format_of(narrow, found)?;
                 wide.precision() >= 2 * narrow.precision() + 2
                     && wide.max_exponent() > 2 * (narrow.max_exponent() + narrow.precision() as i32)
             }
@@ -158,7 +157,8 @@ impl Rewriter<'_, '_> {
     }
 
     fn check_flag(&self, flag: FastMath, found: &Match) -> Option<FastMath> {
-        let (function, root) = (&*self.function, found.root());
+        let function = &*self.function;
+        let root = found.root();
         let outermost = function.fast_math(root);
         if FastMath::PERMISSIONS.contains(flag) {
             // Before LLVM 20 a cast can carry no flag, so none is asked of it.
@@ -214,11 +214,9 @@ impl Rewriter<'_, '_> {
             return Some(self.function.as_int(self.function.uniform(value)?)?.unsigned() == 1);
         }
         let ty = operands.iter().find_map(|operand| self.infer(operand, found));
-        let (x, y, root) = (
-            self.evaluate(&operands[0], found, ty)?.0,
-            self.evaluate(&operands[1], found, ty)?.0,
-            found.root(),
-        );
+        let x = self.evaluate(&operands[0], found, ty)?.0;
+        let y = self.evaluate(&operands[1], found, ty)?.0;
+        let root = found.root();
         match *head {
             Operation::FCmp(predicate) => Some(
                 compare_outcomes(&self.input_facts(x, root), &self.input_facts(y, root))
@@ -235,7 +233,8 @@ impl Rewriter<'_, '_> {
 
     /// Whether `value` is a `sitofp` or `uitofp` that never rounds.
     pub fn converts_exactly(&self, value: Value) -> bool {
-        let (function, op) = (&*self.function, self.function.op(value));
+        let function = &*self.function;
+        let op = self.function.op(value);
         let integer = matches!(op, Op::SIToFP | Op::UIToFP)
             .then(|| self.analysis.integer(function, function.operand(value, 0), value))
             .flatten();

@@ -37,7 +37,8 @@ fn kind_of_constant(function: &Function, constant: Value) -> u128 {
     let ty = function.ty(constant);
     match (function.constant(constant), ty.element()) {
         (Some(Constant::Int([bits, 0])), Element::Int(width @ ..=64)) => {
-            let (all, magnitude) = (u64::MAX >> (64 - width), u64::MAX >> 1 >> (64 - width));
+            let all = u64::MAX >> (64 - width);
+            let magnitude = u64::MAX >> 1 >> (64 - width);
             let bit_if = |holds: bool, bit: u128| if holds { bit } else { 0 };
             bit_if(bits == 0, ZERO)
                 | bit_if(bits == 1 || bits == all, ONE)

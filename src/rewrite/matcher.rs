@@ -178,7 +178,8 @@ impl Rewriter<'_, '_> {
         wants_misses: bool,
         mut visit: impl FnMut(&mut Self, &'static Rule, &Match, &Plan, Attempt) -> Option<T>,
     ) -> Option<T> {
-        let (function, environment) = (&*self.function, &self.analysis.environment);
+        let function = &*self.function;
+        let environment = &self.analysis.environment;
         // A callee's name is enough to choose by. Matching checks the rest of the call.
         let (head, operands) = match function.op(root) {
             _ if environment.strict => (self.view(root)?.0, None),
@@ -212,7 +213,8 @@ impl Rewriter<'_, '_> {
     }
 
     fn matches_form(&self, form: &Form, root: Value, found: &mut Match) -> bool {
-        (found.bound, found.choices) = ([None; MAX_VARIABLES], 0);
+        found.bound = [None; MAX_VARIABLES];
+        found.choices = 0;
         found.nodes.clear();
         self.matches(&form.pattern, root, false, found)
     }
@@ -235,7 +237,8 @@ impl Rewriter<'_, '_> {
             }
             Expr::Apply { head: wanted, operands: patterns, name, .. } => {
                 let Some((head, operands, call)) = self.view(value) else { return false };
-                let (is_direct, is_mirrored) = (head == *wanted, head.mirrored() == Some(*wanted));
+                let is_direct = head == *wanted;
+                let is_mirrored = head.mirrored() == Some(*wanted);
                 if !(is_direct || is_mirrored) || name.is_some_and(|index| !bind(index)) {
                     return false;
                 }

@@ -44,7 +44,9 @@ fn parse_rule(topic: &'static str, paragraph: &'static str) -> Result<Rule> {
         &paragraph[paragraph.find("\nrule ").ok_or("expected `///` lines and then `rule`")? + 1..];
     let (name, body) = source["rule ".len()..].split_once(':').ok_or("expected `:`")?;
     let mut rule = Rule { name, topic, summary: summary.join(" "), source, ..Rule::default() };
-    let (mut patterns, mut shared_needs, mut choices) = (Vec::new(), Vec::new(), vec![Vec::new()]);
+    let mut patterns = Vec::new();
+    let mut shared_needs = Vec::new();
+    let mut choices = vec![Vec::new()];
     for line in body.lines().map(tokens).filter(|line| !line.is_empty()) {
         match line[..] {
             ["keeps", "errno"] => rule.keeps_errno = true,

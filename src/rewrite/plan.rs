@@ -46,7 +46,8 @@ pub(super) struct Plan {
 impl<'m> Rewriter<'_, 'm> {
     /// `None` if the result cannot be typed or spelled here, or costs more than what would die.
     pub(super) fn plan(&mut self, rule: &Rule, form: &Form, found: &Match) -> Option<Plan> {
-        let (mut steps, ty) = (Steps::default(), self.function.ty(found.root()));
+        let mut steps = Steps::default();
+        let ty = self.function.ty(found.root());
         let result = self.add_steps(form.result.as_ref()?, found, Some(ty), &mut steps)?;
         let mut plan =
             Plan { steps: steps.list, result, keeps_errno: rule.keeps_errno, saves: false };
@@ -68,10 +69,8 @@ impl<'m> Rewriter<'_, 'm> {
                 rule.effect() != Effect::Exact || self.rounds_as_before(step, spelling, found)
             })
         };
-        let (cost, saving) = (
-            plan.steps.iter().map(|step| step.head.weight()).sum::<u32>(),
-            self.dying_weight(found, &plan),
-        );
+        let cost = plan.steps.iter().map(|step| step.head.weight()).sum::<u32>();
+        let saving = self.dying_weight(found, &plan);
         // The outermost instruction may settle a zero's sign that `nsz` on an inner one leaves open,
         // and all uses of that inner one must see the same sign.
         let has_nsz = |value| self.function.fast_math(value).contains(FastMath::NSZ);
@@ -116,7 +115,8 @@ impl<'m> Rewriter<'_, 'm> {
                 .chain([&plan.result])
                 .any(|&source| source == Source::Value(value))
         };
-        let (mut dying, mut weight) = (SmallVec::<[Value; 6]>::new(), 0);
+        let mut dying = SmallVec::<[Value; 6]>::new();
+        let mut weight = 0;
         for node in &found.nodes {
             let is_unused = || {
                 !is_reused(node.value)
@@ -274,7 +274,8 @@ impl<'m> Rewriter<'_, 'm> {
 
     /// For each step, those of `nnan`, `ninf` and `nsz` that follow from the pattern's.
     fn step_facts(&self, found: &Match, plan: &Plan) -> SmallVec<[FastMath; 6]> {
-        let (function, root) = (&*self.function, found.nodes[0]);
+        let function = &*self.function;
+        let root = found.nodes[0];
         let mut known = SmallVec::<[FastMath; 6]>::from_elem(FastMath::FACTS, plan.steps.len());
         if let Source::Step(last) = plan.result {
             // `nsz` on `fabs` or `copysign`, say, does not free the sign of a zero result.

@@ -82,7 +82,8 @@ fn promotable(function: &Function, alloca: Value) -> Option<Variable> {
     if !function.operands(alloca).iter().all(is_single) || !function.flags(alloca).is_empty() {
         return None;
     }
-    let (mut addresses, mut next) = (SmallVec::from_slice(&[alloca]), 0);
+    let mut addresses = SmallVec::from_slice(&[alloca]);
+    let mut next = 0;
     while let Some(&address) = addresses.get(next) {
         next += 1;
         for user in function.users(address) {
@@ -175,7 +176,8 @@ impl Promotion<'_, '_> {
         for (index, variable) in
             self.variables.iter_mut().enumerate().filter(|it| it.1.crosses_blocks)
         {
-            let (mut pending, mut blocks) = (std::mem::take(&mut variable.stored_in), Vec::new());
+            let mut pending = std::mem::take(&mut variable.stored_in);
+            let mut blocks = Vec::new();
             while let Some((defining, frontiers)) =
                 pending.pop().zip(frontiers.as_ref()).filter(|_| budget > 0)
             {

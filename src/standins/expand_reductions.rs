@@ -15,8 +15,10 @@ pub fn run(function: &mut Function, context: &mut Context) {
         .collect();
     for (call, combiner) in found {
         let arguments = function.call_arguments(call);
-        let (start, vector) = (arguments[0], arguments[arguments.len() - 1]);
-        let (ty, flags) = (function.ty(vector), function.fast_math(call));
+        let start = arguments[0];
+        let vector = arguments[arguments.len() - 1];
+        let ty = function.ty(vector);
+        let flags = function.fast_math(call);
         if ty.is_scalable()
             || ty.lanes() > MAX_LANES
             || combiner.is_float() && context.environment.strict
@@ -56,7 +58,8 @@ pub fn run(function: &mut Function, context: &mut Context) {
 /// Folds the upper half of the lanes onto the lower until one is left. An odd lane waits aside.
 fn tree(builder: &mut Builder, combiner: Combiner, mut vector: Value) -> Value {
     let ty = builder.ty(vector);
-    let (mut live, mut odd_lanes) = (ty.lanes(), Vec::new());
+    let mut live = ty.lanes();
+    let mut odd_lanes = Vec::new();
     while live > 1 {
         if live % 2 == 1 {
             odd_lanes.push(builder.extract_element(vector, live - 1));

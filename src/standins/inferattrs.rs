@@ -5,7 +5,8 @@ use crate::pipeline::Session;
 use crate::text::ReadError;
 
 pub fn run(session: &mut Session) -> Result<(), ReadError> {
-    let (module, library) = (&*session.module, session.library());
+    let module = &*session.module;
+    let library = session.library();
     let is_candidate = |&id: &GlobalId| {
         let global = module.global(id);
         global.header().is_some() && global.body().is_none() && library.knows_c_name(global.name)

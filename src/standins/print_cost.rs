@@ -8,7 +8,8 @@ pub fn run(function: &mut Function, context: &mut Context) {
     let model = CostModel::new(function, context.processor(function));
     let mut text = format!("costs of @{}:\n", function.name);
     for instruction in function.all_instructions() {
-        let (cost, op) = (model.instruction(function, instruction), function.op(instruction));
+        let cost = model.instruction(function, instruction);
+        let op = function.op(instruction);
         let result = match function.name_of(instruction) {
             "" => String::new(),
             name => format!("%{name} = "),

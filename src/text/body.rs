@@ -145,7 +145,8 @@ impl<'f, 'm> Reader<'f, 'm> {
 
     /// Reads an operand with `read`, and leaves a hole for it in the template.
     pub fn hole(&mut self, read: impl FnOnce(&mut Self) -> Result<Value>) -> Result<Value> {
-        let (start, value) = (self.at, read(self)?);
+        let start = self.at;
+        let value = read(self)?;
         self.holes.push(start..self.cursor.end);
         self.operands.push(value);
         Ok(value)
@@ -159,7 +160,8 @@ impl<'f, 'm> Reader<'f, 'm> {
 
     /// The text read since `start`, cut at the holes.
     pub fn template(&mut self, mut start: usize) -> Detail<'m> {
-        let (text, end) = (self.text, self.end);
+        let text = self.text;
+        let end = self.end;
         let holes = self.holes.drain(..).chain(std::iter::once(end..end));
         Detail::Template(
             holes.map(|hole| &text[std::mem::replace(&mut start, hole.end)..hole.start]).collect(),

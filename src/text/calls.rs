@@ -34,7 +34,8 @@ impl<'m> Reader<'_, 'm> {
         let space = self.address_space()?.unwrap_or(self.module.layout.program_space);
         let mut result = self.type_or_signature()?;
         if let Some(Compound::Function { result: returned, .. }) = self.module.types.get(result) {
-            (call.signature, result) = (Some(result), *returned);
+            call.signature = Some(result);
+            result = *returned;
         }
 
         let callee = if self.text[self.at..].starts_with("@llvm.") {
@@ -90,7 +91,8 @@ impl<'m> Reader<'_, 'm> {
     fn bundles(&mut self, call: &mut Call<'m>) -> Result<()> {
         let mut continues = self.eat(b'[');
         while continues {
-            let (tag, first) = (self.string()?, self.operands.len());
+            let tag = self.string()?;
+            let first = self.operands.len();
             self.expect(b'(')?;
             while !self.eat(b')') {
                 if self.operands.len() > first {

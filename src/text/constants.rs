@@ -94,7 +94,8 @@ impl<'m> Reader<'_, 'm> {
     }
 
     fn global_address(&mut self, ty: Type) -> Result<Value> {
-        let (start, name) = (self.at, self.name()?);
+        let start = self.at;
+        let name = self.name()?;
         match self.function.find_global(name) {
             // While the module is being indexed, its globals have names but no types yet.
             Some(id) if self.module.globals.is_empty() => {
@@ -145,7 +146,8 @@ impl<'m> Reader<'_, 'm> {
 
     /// `None` if the text is a constant, but not of this type.
     fn composite_constant(&mut self, ty: Type) -> Result<Option<Value>> {
-        let (start, word) = (self.at, self.word());
+        let start = self.at;
+        let word = self.word();
         if word.is_empty() {
             return self.aggregate(ty);
         }
@@ -226,7 +228,8 @@ impl<'m> Reader<'_, 'm> {
             self.group(b'(')?;
         }
         self.expect(b'(')?;
-        let (source, mut operands) = (self.ty()?, Operands::new());
+        let source = self.ty()?;
+        let mut operands = Operands::new();
         while self.eat(b',') {
             has_range |= self.eat_word("inrange");
             operands.push(self.typed_constant()?);

@@ -271,7 +271,8 @@ impl<'a, 'm> Cursor<'a, 'm> {
         if self.common_type().is_some() {
             return Ok("");
         }
-        let (start, word) = (self.at, self.word());
+        let start = self.at;
+        let word = self.word();
         let is_convention = word.ends_with("cc")
             || word.strip_prefix("cc").is_some_and(|number| number.parse::<u32>().is_ok())
             || ["amdgpu_", "spir_", "ptx_", "aarch64_"]

@@ -48,7 +48,8 @@ impl<'m> Cursor<'_, 'm> {
     fn check_constant(&mut self, ty: Type) -> Result<&'m str> {
         let mut scratch =
             Function::new(self.module, "", "", Header::new(Type::VOID, &[], Attributes::NONE));
-        let (start, mut reader) = (self.at, Reader::new(&mut scratch, self.clone()));
+        let start = self.at;
+        let mut reader = Reader::new(&mut scratch, self.clone());
         reader.constant(ty)?;
         let end = reader.into_cursor().end;
         Ok(self.take(end.max(start)))
@@ -57,7 +58,8 @@ impl<'m> Cursor<'_, 'm> {
     fn function(&mut self, body_at: usize) -> Result<Global<'m>> {
         let is_definition = self.eat_word("define") || !self.eat_word("declare");
         let leading_attachments = self.attachments(false)?;
-        let (linkage, convention) = (self.linkage(), self.convention()?);
+        let linkage = self.linkage();
+        let convention = self.convention()?;
         let result_attributes = self.attributes(|_, word| !starts_type(word))?;
         let mut header = Header {
             convention,
@@ -93,7 +95,8 @@ impl<'m> Cursor<'_, 'm> {
     }
 
     fn parameter(&mut self) -> Result<Parameter<'m>> {
-        let (start, ty) = (self.at, self.ty()?);
+        let start = self.at;
+        let ty = self.ty()?;
         if ty == Type::VOID {
             return self.error_at(start, "a parameter cannot be void");
         }

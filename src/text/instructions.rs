@@ -11,7 +11,8 @@ impl<'m> Reader<'_, 'm> {
     /// Reads from the opcode up to the attachments. The operands are left in `self.operands`.
     #[inline]
     pub fn instruction(&mut self, has_result: bool) -> Result<Instruction<'m>> {
-        let (start, word) = (self.at, self.word());
+        let start = self.at;
+        let word = self.word();
         let (op, tail) = match word {
             "tail" => (Op::Call, Tail::Tail),
             "musttail" => (Op::Call, Tail::MustTail),
@@ -97,7 +98,8 @@ impl<'m> Reader<'_, 'm> {
     }
 
     fn written_modifiers(&mut self, allowed: Flags, may_be_float: bool) -> (FastMath, Flags) {
-        let (mut fast_math, mut flags) = (FastMath::empty(), Flags::empty());
+        let mut fast_math = FastMath::empty();
+        let mut flags = Flags::empty();
         while self.may_see_modifier() {
             let word = self.word();
             if may_be_float && let Some(flag) = FastMath::from_keyword(word) {
@@ -163,7 +165,8 @@ impl<'m> Reader<'_, 'm> {
     fn member_access(&mut self, op: Op) -> Result<(Type, Detail<'m>)> {
         let aggregate =
             if op == Op::InsertValue { self.operand_list::<2>()?[0] } else { self.operand()? };
-        let (mut member, mut indices) = (aggregate, SmallVec::new());
+        let mut member = aggregate;
+        let mut indices = SmallVec::new();
         self.expect(b',')?;
         loop {
             let (start, index): (_, u32) = (self.at, self.number()?);

@@ -103,7 +103,8 @@ fn read_number(format: Format, text: &str) -> Option<Float> {
 
 /// The value with these bits as a double. Converting would quieten a signalling NaN.
 fn from_double(format: Format, bits: u64) -> Option<Float> {
-    let (host, double) = (f64::from_bits(bits), Float::from_bits(Format::Double, bits.into()));
+    let host = f64::from_bits(bits);
+    let double = Float::from_bits(Format::Double, bits.into());
     match format {
         Format::Double => Some(double),
         Format::X87 | Format::Quad => None,

@@ -19,7 +19,9 @@ pub fn read_module<'m>(arena: &'m Arena, source: &'m str) -> Result<Module<'m>> 
         ));
     }
     let mut module = Module::new(arena, source);
-    let (mut globals, mut types, mut copied) = (Vec::new(), Vec::new(), 0);
+    let mut globals = Vec::new();
+    let mut types = Vec::new();
+    let mut copied = 0;
     for entity in skim(source)? {
         let start = entity.text.as_ptr().addr() - source.as_ptr().addr();
         let mut own_piece = |module: &mut Module<'m>| {

@@ -171,7 +171,8 @@ impl Printer<'_, '_> {
 
     fn constant(&mut self, value: Value, constant: Constant) {
         let function = self.function;
-        let (ty, members) = (function.ty(value), function.operands(value));
+        let ty = function.ty(value);
+        let members = function.operands(value);
         let mut bracketed = |open, close| {
             self.put(open);
             self.typed_values(members);
@@ -381,7 +382,8 @@ impl Printer<'_, '_> {
     }
 
     fn operands(&mut self, value: Value) {
-        let (data, operands) = (self.function.data(value), self.function.operands(value));
+        let data = self.function.data(value);
+        let operands = self.function.operands(value);
         match data.detail {
             Detail::FloatPredicate(predicate) => self.word(predicate.into()),
             Detail::IntPredicate(predicate) => self.word(predicate.into()),
@@ -446,7 +448,8 @@ impl Printer<'_, '_> {
 
     fn call(&mut self, value: Value, call: &Call) {
         let function = self.function;
-        let (op, operands) = (function.op(value), function.operands(value));
+        let op = function.op(value);
+        let operands = function.operands(value);
         self.put(match call.tail {
             Tail::None => "",
             Tail::Tail => "tail ",

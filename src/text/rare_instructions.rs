@@ -127,7 +127,8 @@ impl<'m> Reader<'_, 'm> {
 
     /// The rest of the line, for an opcode of some later LLVM. A slip of the keyboard is an error.
     pub fn unknown_instruction(&mut self, has_result: bool) -> Result<Instruction<'m>> {
-        let (start, word) = (self.at, self.word());
+        let start = self.at;
+        let word = self.word();
         if self.peek() == b'}' || self.label_end().is_some() {
             return self.error_at(start, "the block before this does not end in a terminator");
         }

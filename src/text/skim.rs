@@ -89,7 +89,8 @@ fn skim_in_parts(text: &str, count: usize) -> Result<impl Iterator<Item = Entity
 
 /// The entities that start from `at` to before `limit`, and where the next one does.
 fn skim_part(text: &str, mut at: usize, limit: usize) -> Result<(Vec<Entity<'_>>, usize)> {
-    let (mut entities, mut next_kind) = (Vec::new(), kind_at(text, at));
+    let mut entities = Vec::new();
+    let mut next_kind = kind_at(text, at);
     while at < limit {
         let Some(kind) = next_kind else {
             return Err(ReadError::new(
@@ -97,7 +98,8 @@ fn skim_part(text: &str, mut at: usize, limit: usize) -> Result<(Vec<Entity<'_>>
                 "expected a function, a global or another top-level entity",
             ));
         };
-        let (start, mut name_at) = (at, None);
+        let start = at;
+        let mut name_at = None;
         loop {
             if byte_at(text, at) == b'@' {
                 name_at.get_or_insert(at - start);

@@ -14,10 +14,12 @@ use crate::ir::{GlobalId, GlobalKind, Module};
 
 /// Replaces or adds each function, in order, with the globals and metadata that it asked for.
 pub fn store(module: &mut Module, edits: Vec<Edit>) -> Result<()> {
-    let (mut entities, mut renumbered) = (Vec::new(), Vec::new());
+    let mut entities = Vec::new();
+    let mut renumbered = Vec::new();
     for edit in edits {
         // Edits made side by side have all numbered their metadata from the same place.
-        let (first, shift) = (edit.first_metadata, module.next_metadata() - edit.first_metadata);
+        let first = edit.first_metadata;
+        let shift = module.next_metadata() - edit.first_metadata;
         let needs_shift = shift != 0 && !edit.metadata.is_empty();
         let shifted = |text: String| {
             let moved = |token: &str| {
@@ -35,7 +37,8 @@ pub fn store(module: &mut Module, edits: Vec<Edit>) -> Result<()> {
             }
         }
         for node in edit.metadata {
-            let (number, node) = (module.next_metadata(), module.keep(shifted(node)));
+            let number = module.next_metadata();
+            let node = module.keep(shifted(node));
             module.metadata.push((number, node));
             module.pieces.extend([module.keep(format!("\n!{number} = ")), node, "\n"]);
         }

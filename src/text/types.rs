@@ -134,7 +134,8 @@ impl Cursor<'_, '_> {
                 return self.error_at(ahead.at, TYPED_POINTER);
             }
             ahead.skip(1);
-            (*self, ty) = (ahead, Type::ptr(space.unwrap_or(0)));
+            *self = ahead;
+            ty = Type::ptr(space.unwrap_or(0));
         }
     }
 
@@ -187,7 +188,8 @@ impl Cursor<'_, '_> {
     }
 
     pub fn address_space_number(&mut self) -> Result<u32> {
-        let (start, layout) = (self.at, &self.module.layout);
+        let start = self.at;
+        let layout = &self.module.layout;
         match self.group(b'(')?.trim() {
             "\"A\"" => Ok(layout.alloca_space),
             "\"G\"" => Ok(layout.global_space),
@@ -249,7 +251,8 @@ impl Cursor<'_, '_> {
             self.expect_word("x")?;
         }
         let lanes = self.count::<std::num::NonZeroU32>()?.get();
-        let (start, element) = (self.at, self.member_type()?);
+        let start = self.at;
+        let element = self.member_type()?;
         if element.is_vector()
             || self.module.types.get(element).is_some_and(|ty| !matches!(ty, Compound::Target(_)))
         {

@@ -188,7 +188,8 @@ impl Slots {
     }
 
     fn unify(&mut self, left: usize, right: usize) {
-        let (left, right) = (self.root(left), self.root(right));
+        let left = self.root(left);
+        let right = self.root(right);
         self.parents[left.max(right)] = left.min(right);
     }
 
@@ -340,8 +341,8 @@ impl Typing<'_> {
 
 /// Whether `head` can make a `to` of a first operand of type `from`.
 fn is_typed(head: Operation, from: Type, to: Type) -> bool {
-    let (floats, widths) =
-        ((from.is_floating(), to.is_floating()), from.scalar_bits().cmp(&to.scalar_bits()));
+    let floats = (from.is_floating(), to.is_floating());
+    let widths = from.scalar_bits().cmp(&to.scalar_bits());
     match head {
         Operation::Op(Op::Select) => true,
         Operation::Op(Op::Trunc) => floats == (false, false) && widths.is_gt(),

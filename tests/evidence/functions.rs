@@ -58,7 +58,8 @@ fn square_roots_round_in_every_direction() {
     for bits in 1..0x7c00 {
         let x = Float::from_bits(Format::Half, bits);
         let [down, up] = [Round::TowardZero, Round::TowardPositive].map(|round| x.sqrt(round));
-        let (low, high) = (down.value.to_f64().powi(2), up.value.to_f64().powi(2));
+        let low = down.value.to_f64().powi(2);
+        let high = up.value.to_f64().powi(2);
         assert!(low <= x.to_f64() && x.to_f64() <= high, "{x:?}");
         assert_eq!(up.value, if low == x.to_f64() { down.value } else { down.value.next_up() });
         assert_eq!(down.status.is_empty(), low == high);

@@ -63,7 +63,8 @@ impl Instance {
             }
         }
         for (id, _) in instance.claim.inputs() {
-            let (mut attributes, mut source) = (String::new(), "");
+            let mut attributes = String::new();
+            let mut source = "";
             let is_float = claim.nodes[id].ty.is_floating();
             let mut excluded = Class::empty();
             for &need in &needs {
@@ -153,7 +154,8 @@ impl Instance {
 
     /// The definition of `@name`; `None` if some call has no spelling.
     fn text(&self, name: &str, declarations: &mut BTreeSet<String>) -> Option<String> {
-        let (claim, types) = (&self.claim, Types::default());
+        let claim = &self.claim;
+        let types = Types::default();
         let ty = |id: Id| types.name(claim.nodes[id].ty);
         let value = |id: Id| match claim.nodes[id].kind {
             Kind::Value(Datum::Float(x)) if x.format().bits() == 16 => {
@@ -163,7 +165,8 @@ impl Instance {
             Kind::Value(datum) => datum.to_string(),
             _ => format!("%v{id}"),
         };
-        let (mut parameters, mut body) = (Vec::new(), String::new());
+        let mut parameters = Vec::new();
+        let mut body = String::new();
         for (id, attributes, source) in &self.sources {
             parameters.push(match *source {
                 "" => format!("{} {attributes} %v{id}", ty(*id)),
@@ -213,7 +216,8 @@ impl Instance {
             };
             writeln!(body, "%v{id} = {instruction}").unwrap();
         }
-        let (result, mode) = (ty(claim.source), self.denormals);
+        let result = ty(claim.source);
+        let mode = self.denormals;
         let header = format!(
             "define {result} @{name}({}) \"denormal-fp-math\"=\"{mode}\"",
             parameters.join(", ")

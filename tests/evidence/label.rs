@@ -89,14 +89,16 @@ fn claims(rule: &Rule) -> Result<Vec<Claim>, String> {
 }
 
 fn bounded(claims: &[Claim], limit: f32) -> Result<Label, String> {
-    let (mut largest, mut exhaustive) = (0.0, false);
+    let mut largest = 0.0;
+    let mut exhaustive = false;
     for claim in claims {
         let (error, is_exhaustive) =
             measure::largest_error(claim).map_err(|error| fault(claim, &error))?;
         if error > f64::from(limit) {
             return Err(fault(claim, &format!("{error} ULP off in {:?}", claim.format())));
         }
-        (largest, exhaustive) = (error.max(largest), exhaustive | is_exhaustive);
+        largest = error.max(largest);
+        exhaustive = exhaustive | is_exhaustive;
     }
     Ok(Label::Bounded { largest_ulp: (largest * 100.0).ceil() / 100.0, exhaustive })
 }
@@ -131,7 +133,8 @@ fn proved(rule: &Rule, queries: &Queries, recorded: Option<&Evidence>) -> Result
         }
         _ => None,
     };
-    let (mut types, mut timed_out) = (Vec::new(), Vec::new());
+    let mut types = Vec::new();
+    let mut timed_out = Vec::new();
     for (format, group) in queries {
         let name = format.map_or("integers", Format::name).to_owned();
         let limit = match known {

@@ -60,14 +60,16 @@ fn differs_by_nsz(point: &Point, claim: &Claim, source: &Ideal, target: &Ideal) 
 
 /// How many inputs show that the two sides are equal over the reals, or one that does not.
 pub fn identity(claim: &Claim) -> Result<u64, String> {
-    let (target, mut count) = (claim.target.unwrap(), 0);
+    let target = claim.target.unwrap();
+    let mut count = 0;
     for inputs in inputs(claim, 200, false) {
         let point = Point::new(claim, &inputs);
         if !point.applies_without(FastMath::empty()) {
             continue;
         }
         let values = point.ideal(claim.nodes.len());
-        let (before, after) = (&values[claim.source], &values[target]);
+        let before = &values[claim.source];
+        let after = &values[target];
         if is_beyond_the_reals(claim, &values) {
             continue;
         }
@@ -116,14 +118,16 @@ pub fn largest_error(claim: &Claim) -> Result<(f64, bool), String> {
         inputs(claim, 1000, true)
     };
     let limit = Real::with_val(PRECISION, 1) << (format.max_exponent() + 1);
-    let (mut largest, floor) = (None::<f64>, -limit.clone());
+    let mut largest = None::<f64>;
+    let floor = -limit.clone();
     for inputs in all {
         let point = Point::new(claim, &inputs);
         if !point.applies_without(FastMath::empty()) {
             continue;
         }
         let values = point.ideal(claim.source + 1);
-        let (before, computed) = (&values[claim.source], point.values[claim.target.unwrap()].0);
+        let before = &values[claim.source];
+        let computed = point.values[claim.target.unwrap()].0;
         let after = Ideal::from(computed);
         let error = match (before.real(), computed.float()) {
             (Some(exact), Some(x)) if exact.is_normal() && !x.is_nan() => {
@@ -156,7 +160,8 @@ pub fn largest_error(claim: &Claim) -> Result<(f64, bool), String> {
 pub fn witness(claim: &Claim, flag: FastMath) -> Option<Witness> {
     let mut without = claim.clone();
     without.needs.retain(|alternatives| !alternatives.contains(&Need::Flag(flag)));
-    let (target, ty) = (claim.target?, claim.nodes[claim.source].ty);
+    let target = claim.target?;
+    let ty = claim.nodes[claim.source].ty;
     inputs(claim, 300, true).into_iter().find_map(|inputs| {
         let point = Point::new(&without, &inputs);
         let is_excused = flag == FastMath::NSZ || !point.meets(Need::Flag(flag));

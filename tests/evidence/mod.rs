@@ -44,7 +44,8 @@ fn every_rule_earns_its_recorded_evidence() {
     let known: BTreeMap<String, Evidence> =
         serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     let earn = |rule: &'static Rule| {
-        let (recorded, start) = (known.get(rule.name), std::time::Instant::now());
+        let recorded = known.get(rule.name);
+        let start = std::time::Instant::now();
         let earned = if is_selected(rule) {
             label::earn(rule, recorded).map(Some)
         } else {
@@ -55,7 +56,8 @@ fn every_rule_earns_its_recorded_evidence() {
         }
         (rule.name.to_owned(), earned)
     };
-    let (mut record, mut faults) = (BTreeMap::new(), Vec::new());
+    let mut record = BTreeMap::new();
+    let mut faults = Vec::new();
     for (name, earned) in with_patterns().map(earn).collect::<Vec<_>>() {
         match earned {
             Ok(evidence) => record.extend(evidence.map(|evidence| (name, evidence))),

@@ -89,7 +89,8 @@ fn binary(function: MathFn) -> Option<Binary> {
 pub fn real(function: MathFn, arguments: &[Real]) -> Option<(Real, Ordering)> {
     let x = &arguments[0];
     let mut result = Real::new(x.prec());
-    let (out, nearest) = (result.as_raw_mut(), mpfr::rnd_t::RNDN);
+    let out = result.as_raw_mut();
+    let nearest = mpfr::rnd_t::RNDN;
     let raw = |index: usize| arguments[index].as_raw();
     let integer = || arguments[1].to_i32_saturating();
     // SAFETY: every pointer is to a live, initialized number, and `out` aliases no other.

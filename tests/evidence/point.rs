@@ -49,7 +49,8 @@ pub struct Point<'a> {
 impl<'a> Point<'a> {
     /// `inputs` are in the order of [`Claim::inputs`].
     pub fn new(claim: &'a Claim, inputs: &[Datum]) -> Point<'a> {
-        let (mut inputs, mut values) = (inputs.iter(), Vec::<(Datum, bool)>::new());
+        let mut inputs = inputs.iter();
+        let mut values = Vec::<(Datum, bool)>::new();
         for (id, node) in claim.nodes.iter().enumerate() {
             let operands: Vec<Datum> =
                 claim.operands(id).iter().map(|&operand| values[operand].0).collect();
@@ -181,7 +182,8 @@ fn compute(head: Operation, operands: &[Datum], ty: Type) -> (Datum, bool) {
 }
 
 fn without_rounding(head: Operation, reals: &[Real]) -> Option<Ideal> {
-    let (x, y) = (reals[0].clone(), &reals[reals.len().min(2) - 1]);
+    let x = reals[0].clone();
+    let y = &reals[reals.len().min(2) - 1];
     Some(Ideal::Real(match head {
         Operation::FCmp(predicate) => {
             return Some(Ideal::Other(Datum::boolean(predicate.holds(x.partial_cmp(y)))));

@@ -17,7 +17,8 @@ const FORMATS: [Format; 3] = [Format::Half, Format::Single, Format::Double];
 /// has an operation that SMT lacks.
 pub fn query(claim: &Claim, flushing: bool) -> Option<String> {
     // A result need not be flushed, so the pattern is also computed without that.
-    let (mut extended, mut copies) = (claim.clone(), Vec::new());
+    let mut extended = claim.clone();
+    let mut copies = Vec::new();
     for (id, node) in claim.nodes[..=claim.source].iter().enumerate() {
         copies.push(match &node.kind {
             Kind::Apply(head, operands) if flushing => {
@@ -29,7 +30,8 @@ pub fn query(claim: &Claim, flushing: bool) -> Option<String> {
             _ => id,
         });
     }
-    let (first_copy, claim) = (claim.nodes.len(), &extended);
+    let first_copy = claim.nodes.len();
+    let claim = &extended;
     let mut query = Query { claim, flushing, first_copy, text: "(set-logic ALL)\n".into() };
     for flag in ["nnan", "ninf", "nsz"] {
         let is_named = claim.flags().keywords().any(|keyword| keyword == flag);
@@ -165,7 +167,8 @@ impl Query<'_> {
     }
 
     fn node(&mut self, id: Id) -> Option<()> {
-        let (ty, kind) = (self.ty(id), &self.claim.nodes[id].kind);
+        let ty = self.ty(id);
+        let kind = &self.claim.nodes[id].kind;
         let vector = format!("(_ BitVec {})", self.width(id));
         let sort = match ty.format() {
             Some(format) => format!(
@@ -289,8 +292,11 @@ impl Query<'_> {
         let Kind::Apply(head, operands) = &self.claim.nodes[id].kind else { return None };
         let values: Vec<_> =
             operands.iter().map(|&x| self.flushed("in", &format!("v{x}"), self.ty(x))).collect();
-        let (x, y) = (&values[0], &values[values.len().min(2) - 1]);
-        let (ty, width, from) = (self.ty(id), self.width(id), self.width(operands[0]));
+        let x = &values[0];
+        let y = &values[values.len().min(2) - 1];
+        let ty = self.ty(id);
+        let width = self.width(id);
+        let from = self.width(operands[0]);
         let to = ty.format().map(shape).unwrap_or_default();
         let mut poison = "false".to_owned();
         let value = match *head {
@@ -338,7 +344,8 @@ impl Query<'_> {
             }
             Operation::Op(Op::UIToFP) => format!("((_ to_fp_unsigned {to}) {round} {x})"),
             Operation::Op(op @ (Op::FPToSI | Op::FPToUI)) => {
-                let (signed, span) = (op == Op::FPToSI, 2f64.powi(width as i32));
+                let signed = op == Op::FPToSI;
+                let span = 2f64.powi(width as i32);
                 let [low, high] = if signed { [-span / 2.0, span / 2.0] } else { [0.0, span] }
                     .map(|bound| literal(Float::from_f64(Format::Double, bound)));
                 let whole = format!("((_ to_fp 11 53) RNE (fp.roundToIntegral RTZ {x}))");
@@ -412,7 +419,8 @@ impl Query<'_> {
 
 fn math(function: MathFn, values: &[String], format: Format, round: &str) -> Option<String> {
     use MathFn::*;
-    let (x, y) = (&values[0], &values[values.len().min(2) - 1]);
+    let x = &values[0];
+    let y = &values[values.len().min(2) - 1];
     let whole = |mode: &str| format!("(fp.roundToIntegral {mode} {x})");
     Some(match function {
         Canonicalize => x.clone(),

@@ -125,7 +125,8 @@ fn math_functions_give_only_what_the_analysis_expects() {
 
 #[test]
 fn instructions_give_only_what_the_analysis_expects() {
-    let (all, coarse) = (cells(0), cells(9));
+    let all = cells(0);
+    let coarse = cells(9);
     let mut faults = Vec::new();
     type Binary = fn(Float, Float) -> Float;
     let operations: [(Op, Binary); 5] = [

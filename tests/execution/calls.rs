@@ -7,7 +7,8 @@ use super::{pick, program};
 const FUNCTIONS: usize = 120;
 
 pub fn generate(random: &mut Rng) -> String {
-    let (mut definitions, mut calls) = (String::new(), Vec::new());
+    let mut definitions = String::new();
+    let mut calls = Vec::new();
     for function in 0..FUNCTIONS {
         definitions += &format!("define i64 @f{function}(i64 %x, ptr %p) {{\n{}}}\n", body(random));
         definitions += &format!(

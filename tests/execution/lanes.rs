@@ -75,7 +75,8 @@ impl Writer<'_> {
     }
 
     fn lane(&mut self, shape: &Shape, lane: usize) -> String {
-        let (ty, is_odd) = (self.ty, self.random.u32(..16) == 0);
+        let ty = self.ty;
+        let is_odd = self.random.u32(..16) == 0;
         let value = match shape {
             _ if self.random.u32(..40) == 0 => {
                 return self.random.choice(&self.values).unwrap().clone();
@@ -118,9 +119,13 @@ impl Writer<'_> {
 
     /// Computes each lane and uses it. Floats hold small integers, so every order sums alike.
     fn statement(&mut self) -> Vec<String> {
-        let (shape, ty, lanes) = (self.shape(2), self.ty, self.lanes);
-        let (base, start) = (pick(self.random, &["%a", "%b"]), self.random.usize(..4));
-        let (ending, mut results) = (self.random.u32(..5), Vec::new());
+        let shape = self.shape(2);
+        let ty = self.ty;
+        let lanes = self.lanes;
+        let base = pick(self.random, &["%a", "%b"]);
+        let start = self.random.usize(..4);
+        let ending = self.random.u32(..5);
+        let mut results = Vec::new();
         for lane in 0..lanes {
             let value = self.lane(&shape, lane);
             if ending == 0 {
@@ -165,13 +170,13 @@ impl Writer<'_> {
 }
 
 pub fn generate(random: &mut Rng) -> String {
-    let (mut definitions, mut calls) = (String::new(), Vec::new());
+    let mut definitions = String::new();
+    let mut calls = Vec::new();
     for function in 0..FUNCTIONS {
-        let (ty, lanes) = (
-            pick(random, &["float", "float", "i32", "i16", "i64"]),
-            pick(random, &[2, 3, 4, 4, 8]),
-        );
-        let (text, values) = (String::new(), vec!["%x".to_owned()]);
+        let ty = pick(random, &["float", "float", "i32", "i16", "i64"]);
+        let lanes = pick(random, &[2, 3, 4, 4, 8]);
+        let text = String::new();
+        let values = vec!["%x".to_owned()];
         let mut writer = Writer { random, ty, lanes, text, values, count: 0 };
         if writer.random.bool() {
             writer.statement();
@@ -180,7 +185,8 @@ pub fn generate(random: &mut Rng) -> String {
         let phi = |(lane, last)| {
             format!("  %carried{lane} = phi {ty} [ %x, %entry ], [ {last}, %loop ]\n")
         };
-        let (phis, body) = (results.iter().enumerate().map(phi).collect::<String>(), writer.text);
+        let phis = results.iter().enumerate().map(phi).collect::<String>();
+        let body = writer.text;
         let returned = &results[random.usize(..lanes)];
         let widen = match ty {
             "float" => "fptosi",

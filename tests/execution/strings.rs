@@ -106,7 +106,9 @@ impl Case<'_> {
 }
 
 pub fn generate(random: &mut Rng) -> String {
-    let (mut globals, mut definitions, mut calls) = (Vec::new(), String::new(), Vec::new());
+    let mut globals = Vec::new();
+    let mut definitions = String::new();
+    let mut calls = Vec::new();
     let mut declared = vec!["printf"];
     for index in 0..CASES {
         let (result, name, kinds) = pick(random, &FUNCTIONS);

@@ -104,7 +104,8 @@ pub fn generate(
     for _ in 0..generator.random.usize(1..8) {
         generator.step();
     }
-    let (ty, int) = (generator.ty(scalar), generator.ty("i32"));
+    let ty = generator.ty(scalar);
+    let int = generator.ty("i32");
     let mut parameter = |name: &str| match generator.random.u8(..8) {
         0 if kind != Kind::Exact => format!(
             "{ty} nofpclass({}) {name}",
@@ -117,7 +118,8 @@ pub fn generate(
         0 if any => format!(" \"denormal-fp-math\"=\"{}\"", generator.word(DENORMAL_MODES)),
         _ => String::new(),
     };
-    let (body, result) = (&generator.body, generator.floats.last().unwrap());
+    let body = &generator.body;
+    let result = generator.floats.last().unwrap();
     let text = format!(
         "define {ty} @{name}({parameters}, {int} %n){attributes} {{\nentry:\n{body}  ret {ty} {result}\n}}\n"
     );
@@ -163,7 +165,8 @@ impl Generator<'_> {
     }
 
     fn pair(&mut self) -> [String; 2] {
-        let (value, other) = (self.value(), self.operand());
+        let value = self.value();
+        let other = self.operand();
         if self.random.u8(..4) == 0 { [other, value] } else { [value, other] }
     }
 
@@ -180,7 +183,8 @@ impl Generator<'_> {
         floats: &[String],
         integer: Option<(&str, &str)>,
     ) -> String {
-        let (ty, flags) = (self.ty(self.scalar), self.flags());
+        let ty = self.ty(self.scalar);
+        let flags = self.flags();
         let vector = if self.lanes == 1 { "" } else { "v2" };
         let bits = [("half", 16), ("float", 32), ("double", 64)]
             .iter()
@@ -206,7 +210,8 @@ impl Generator<'_> {
     }
 
     fn library(&mut self, name: &str, floats: &[String]) -> String {
-        let (ty, flags) = (self.scalar, self.flags());
+        let ty = self.scalar;
+        let flags = self.flags();
         let suffix = if ty == "float" { "f" } else { "" };
         let pure = self.kind != Kind::Any || self.random.u8(..3) != 0;
         let attributes = if pure { " nounwind willreturn memory(none)" } else { "" };
@@ -215,24 +220,28 @@ impl Generator<'_> {
     }
 
     fn condition(&mut self) -> String {
-        let (ty, boolean) = (self.ty(self.scalar), self.ty("i1"));
+        let ty = self.ty(self.scalar);
+        let boolean = self.ty("i1");
         let earlier = self.random.choice(&self.conditions).cloned();
         let condition = match (self.random.u8(..10), earlier) {
             (0 | 1, Some(earlier)) => return earlier,
             (2, _) => {
-                let (value, mask) = (self.value(), self.random.u16(..1024));
+                let value = self.value();
+                let mask = self.random.u16(..1024);
                 // Whether arithmetic gives a signalling NaN is open.
                 let mask = if self.kind == Kind::Any { mask } else { mask | 3 }.to_string();
                 self.intrinsic("is.fpclass", &[value], Some(("i32", &mask)))
             }
             (3 | 4, _) => {
-                let (operator, left, right) =
-                    (self.word("and or xor"), self.condition(), self.condition());
+                let operator = self.word("and or xor");
+                let left = self.condition();
+                let right = self.condition();
                 self.emit(format!("{operator} {boolean} {left}, {right}"))
             }
             _ => {
-                let (flags, predicate, [left, right]) =
-                    (self.flags(), self.word(PREDICATES), self.pair());
+                let flags = self.flags();
+                let predicate = self.word(PREDICATES);
+                let [left, right] = self.pair();
                 self.floats.extend(
                     [left.clone(), right.clone()]
                         .into_iter()
@@ -247,8 +256,10 @@ impl Generator<'_> {
 
     /// One more float, from one instruction or a few.
     fn step(&mut self) {
-        let (ty, flags, value, pair) =
-            (self.ty(self.scalar), self.flags(), self.value(), self.pair());
+        let ty = self.ty(self.scalar);
+        let flags = self.flags();
+        let value = self.value();
+        let pair = self.pair();
         let has_library = self.lanes == 1 && self.scalar != "half";
         let result = match self.random.u8(..if self.kind == Kind::Exact { 24 } else { 32 }) {
             0..8 => {
@@ -270,7 +281,8 @@ impl Generator<'_> {
                 self.intrinsic(name, &pair, None)
             }
             15..19 => {
-                let (condition, [left, right]) = (self.condition(), self.pair());
+                let condition = self.condition();
+                let [left, right] = self.pair();
                 self.emit(format!(
                     "select{flags} {} {condition}, {ty} {left}, {ty} {right}",
                     self.ty("i1")
@@ -282,7 +294,8 @@ impl Generator<'_> {
                 self.intrinsic(name, &[pair[0].clone(), pair[1].clone(), addend], None)
             }
             20 => {
-                let (integer, exponent) = (self.ty("i32"), self.exponent());
+                let integer = self.ty("i32");
+                let exponent = self.exponent();
                 self.intrinsic("ldexp", &[value], Some((&integer, &exponent)))
             }
             21 | 22 => self.round_trip(&value),
@@ -326,14 +339,16 @@ impl Generator<'_> {
     fn round_trip(&mut self, value: &str) -> String {
         let ty = self.ty(self.scalar);
         if self.random.bool() {
-            let (integer, cast) = (self.ty("i32"), self.word("sitofp uitofp"));
+            let integer = self.ty("i32");
+            let cast = self.word("sitofp uitofp");
             let whole = match self.random.u8(..4) {
                 0 if self.kind == Kind::Any => {
                     self.emit(format!("fptosi {ty} {value} to {integer}"))
                 }
                 1 => self.emit(format!("and {integer} %n, {}", self.splat("i32", 255))),
                 2 if self.kind == Kind::Any => {
-                    let (condition, extension) = (self.condition(), self.word("zext sext"));
+                    let condition = self.condition();
+                    let extension = self.word("zext sext");
                     self.emit(format!("{extension} {} {condition} to {integer}", self.ty("i1")))
                 }
                 _ => "%n".into(),
@@ -344,7 +359,8 @@ impl Generator<'_> {
             "double" => ("float", "fptrunc", "fpext"),
             _ => ("double", "fpext", "fptrunc"),
         };
-        let (other_type, second) = (self.ty(other), self.value());
+        let other_type = self.ty(other);
+        let second = self.value();
         let moved = [value, &second].map(|value| {
             let flags = self.flags();
             self.emit(format!("{there}{flags} {ty} {value} to {other_type}"))
@@ -356,14 +372,16 @@ impl Generator<'_> {
         if self.random.u8(..4) != 0 {
             self.step();
         }
-        let (inner, flags) = (self.floats.pop().unwrap(), self.flags());
+        let inner = self.floats.pop().unwrap();
+        let flags = self.flags();
         (self.scalar, self.floats) = outer;
         self.emit(format!("{back}{flags} {other_type} {inner} to {ty}"))
     }
 
     /// Two branches, in which the condition is known, and a phi.
     fn diamond(&mut self) -> String {
-        let (condition, id) = (self.condition(), self.emit("add i32 0, 0".into()));
+        let condition = self.condition();
+        let id = self.emit("add i32 0, 0".into());
         let id = &id[1..];
         writeln!(self.body, "  br i1 {condition}, label %{id}.yes, label %{id}.no").unwrap();
         let incoming = ["yes", "no"].map(|side| {

@@ -68,7 +68,8 @@ fn flushed(x: Float) -> Float {
 }
 
 fn estimate(x: Number, push: Number, exact: fn(f64) -> f64) -> Option<Number> {
-    let (x, push) = (x.float()?, push.int()?);
+    let x = x.float()?;
+    let push = push.int()?;
     let flush = |x: Float| if x.format() == Format::Single { flushed(x) } else { x };
     let truth = exact(flush(x).to_f64());
     let nearest = Float::from_f64(x.format(), truth);
@@ -84,7 +85,8 @@ fn estimate(x: Number, push: Number, exact: fn(f64) -> f64) -> Option<Number> {
 
 /// A divisor above 2^96 is scaled down first, so that its reciprocal is normal.
 fn fast_quotient(operands: &[Number]) -> Option<Number> {
-    let (x, y) = (operands[0].float()?, operands[1].float()?);
+    let x = operands[0].float()?;
+    let y = operands[1].float()?;
     let shift = if y.abs().to_f64() > 2f64.powi(96) { -32 } else { 0 };
     let inverse = estimate(Number::Float(y.scale(shift, NEAREST)), operands[2], f64::recip)?;
     Some(Number::Float(x.mul(inverse.float()?, NEAREST).value.scale(shift, NEAREST)))

@@ -14,7 +14,8 @@ use crate::ir::{Flags, Type, Value};
 impl<'m> Machine<'_, 'm> {
     pub(super) fn call(&mut self, frame: &Frame<'_, 'm>, value: Value) -> Result<Lanes, Stop> {
         let routine = frame.routine;
-        let (function, call) = (&routine.function, routine.call(value));
+        let function = &routine.function;
+        let call = routine.call(value);
         let callee = call.callee.as_ref().map_err(Stop::clone)?;
         let mut arguments: SmallVec<[Lanes; 3]> = SmallVec::new();
         for (&argument, promise) in function.call_arguments(value).iter().zip(&call.arguments) {
@@ -22,7 +23,8 @@ impl<'m> Machine<'_, 'm> {
                 arguments.push(promise.applied(self.read(frame, argument)?)?);
             }
         }
-        let (count, flags) = (routine.lane_count(value)?, self.flags(routine, value));
+        let count = routine.lane_count(value)?;
+        let flags = self.flags(routine, value);
         self.spend(count as u64 / 2)?;
         let result = match callee {
             Callee::Lanewise(site) => {

@@ -43,7 +43,8 @@ impl Callee {
     /// `accuracy` is what the call's `!fpmath` allows.
     pub fn of(function: &Function, call: Value, accuracy: u64) -> Result<Callee, Stop> {
         let id = function.callee(call).ok_or(Stop::Unsupported("an indirect call".into()))?;
-        let (global, result) = (function.global(id), function.ty(call));
+        let global = function.global(id);
+        let result = function.ty(call);
         let types: Vec<Type> =
             function.call_arguments(call).iter().map(|&argument| function.ty(argument)).collect();
         let as_declared = global
@@ -79,7 +80,8 @@ fn math_site(function: MathFn, result: Type) -> Site {
 }
 
 fn constrained(function: &Function, call: Value) -> Option<Callee> {
-    let (constrained, result) = (Constrained::of(function, call)?, function.ty(call));
+    let constrained = Constrained::of(function, call)?;
+    let result = function.ty(call);
     let site = match constrained.operation {
         Operation::Math(math) => math_site(math, result),
         operation => Site::new(operation, result, FastMath::empty()),
@@ -95,7 +97,8 @@ fn math(
     triple: Triple,
     accuracy: u64,
 ) -> Option<Callee> {
-    let (name, result) = (function.callee_name(call)?, function.ty(call));
+    let name = function.callee_name(call)?;
+    let result = function.ty(call);
     let identity = identify(name)?;
     let in_library = identity.spelling != Spelling::Intrinsic;
     let is_users =
@@ -112,7 +115,8 @@ fn math(
     if function.has_attribute("strictfp") {
         site.rounding = None;
     }
-    let (shape, first) = (identity.function.shape(), types[0]);
+    let shape = identity.function.shape();
+    let first = types[0];
     if !shape.has_second_result() {
         return Some(Callee::Lanewise(site));
     }

@@ -32,9 +32,12 @@ impl<'m> Machine<'_, 'm> {
     }
 
     pub(super) fn execute(&mut self, frame: &Frame<'_, 'm>, value: Value) -> Result<Lanes, Stop> {
-        let (routine, module) = (frame.routine, self.program.module);
+        let routine = frame.routine;
+        let module = self.program.module;
         let function = &routine.function;
-        let (op, ty, flags) = (function.op(value), function.ty(value), function.flags(value));
+        let op = function.op(value);
+        let ty = function.ty(value);
+        let flags = function.flags(value);
         if op == Op::Call {
             return self.call(frame, value);
         }
@@ -108,7 +111,8 @@ impl<'m> Machine<'_, 'm> {
             }
             Op::ExtractValue => operands[0][member_start(function, value)?..][..count].into(),
             Op::InsertValue => {
-                let (start, mut whole) = (member_start(function, value)?, operands[0].clone());
+                let start = member_start(function, value)?;
+                let mut whole = operands[0].clone();
                 whole[start..][..operands[1].len()].copy_from_slice(&operands[1]);
                 whole
             }
@@ -160,7 +164,8 @@ impl<'m> Machine<'_, 'm> {
             return lanes.into();
         }
         let width = |ty: Type| ty.scalar_bits().expect("a verified cast") as usize;
-        let (from_width, to_width) = (width(from), width(to));
+        let from_width = width(from);
+        let to_width = width(to);
         let big_endian = self.program.module.layout.big_endian;
         let mut lanes: Lanes = lanes.into();
         if big_endian {
@@ -245,7 +250,8 @@ fn member_start(function: &Function, value: Value) -> Result<usize, Stop> {
     let Detail::Indices(indices) = function.detail(value) else { unreachable!("it has them") };
     let module = function.module;
     let member = |ty, index: u32| module.member(ty, index.into()).expect("a verified index");
-    let (mut ty, mut start) = (function.ty(function.operand(value, 0)), 0);
+    let mut ty = function.ty(function.operand(value, 0));
+    let mut start = 0;
     for &index in indices {
         for earlier in 0..index {
             start += leaves(module, member(ty, earlier))?.len();

@@ -33,8 +33,10 @@ pub fn check_division(op: Op, dividend: Scalar, divisor: Scalar) -> Result<(), S
 
 pub fn binary(op: Op, flags: Flags, left: Integer, right: Integer) -> Option<Integer> {
     let width = left.width();
-    let (a, b, signed_a, signed_b) =
-        (left.unsigned(), right.unsigned(), left.signed(), right.signed());
+    let a = left.unsigned();
+    let b = right.unsigned();
+    let signed_a = left.signed();
+    let signed_b = right.signed();
     let wrap = |bits| Integer::new(width, bits);
     let unless = |flag, broken: bool| (!(flags.contains(flag) && broken)).then_some(());
     let checked = |bits, unsigned: Option<u128>, signed: Option<i128>| {

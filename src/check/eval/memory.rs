@@ -157,7 +157,8 @@ impl Machine<'_, '_> {
         let shift = |offset: u64, size: u8| {
             8 * if big_endian { u64::from(size) - 1 - offset } else { offset }
         };
-        let (mut bits, mut source) = (0, None);
+        let mut bits = 0;
+        let mut source = None;
         for (byte, offset) in bytes.iter().zip(0..) {
             if offset == 0 || byte.part.offset == 0 {
                 source = self.bits(byte.whole.datum);

@@ -173,7 +173,8 @@ impl<'m> Program<'m> {
 
 impl<'m> Routine<'m> {
     fn new(function: Function<'m>) -> Routine<'m> {
-        let (module, header) = (function.module, function.header());
+        let module = function.module;
+        let header = function.header();
         let implies = [
             ("\"no-nans-fp-math\"", FastMath::NNAN),
             ("\"no-infs-fp-math\"", FastMath::NINF),

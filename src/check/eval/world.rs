@@ -31,7 +31,8 @@ impl World {
             Round::TowardZero,
         ];
         let denormals = [Denormal::Ieee, Denormal::PreserveSign, Denormal::PositiveZero];
-        let (rounding, denormal) = (roundings[random.usize(..4)], denormals[random.usize(..3)]);
+        let rounding = roundings[random.usize(..4)];
+        let denormal = denormals[random.usize(..3)];
         World {
             rounding,
             denormal,

@@ -9,7 +9,9 @@ pub(super) fn value(function: MathFn, operands: Operands) -> Option<Float> {
     if !Format::Double.holds(format) {
         return None;
     }
-    let (x, y, n) = (operands.x.to_f64(), operands.y.to_f64(), operands.n);
+    let x = operands.x.to_f64();
+    let y = operands.y.to_f64();
+    let n = operands.n;
     let double = match function {
         MathFn::Hypot => pxfm::f_hypot(x, y),
         MathFn::Atan2 => pxfm::f_atan2(x, y),

@@ -16,7 +16,8 @@ pub(super) fn erf(x: Real) -> Real {
     }
     // 2/sqrt(pi) e^(-x^2) times the sum of x (2x^2)^k / (2k+1)!!, whose terms all have one sign.
     let square = x.sqr();
-    let (mut term, mut sum) = (x.clone(), x);
+    let mut term = x.clone();
+    let mut sum = x;
     let mut odd = 1;
     while exponent(&term) > exponent(&sum) - PRECISION as isize {
         odd += 2;

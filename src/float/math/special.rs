@@ -88,7 +88,9 @@ fn unary(function: MathFn, x: Float) -> Option<Rounded> {
     use MathFn::*;
     let constant = |value: f64| exactly(Float::from_f64(x.format(), value));
     let one = Float::one(x.format());
-    let (zero, infinite, negative) = (x.is(Class::ZERO), x.is(Class::INF), x.is_negative());
+    let zero = x.is(Class::ZERO);
+    let infinite = x.is(Class::INF);
+    let negative = x.is_negative();
     let signed = |value: f64| exactly(Float::from_f64(x.format(), value).with_sign(negative));
     let size = x.abs().compare(one)?;
     Some(match function {
@@ -131,7 +133,8 @@ fn unary(function: MathFn, x: Float) -> Option<Rounded> {
 
 /// `sinpi`, `cospi` or `tanpi` at a multiple of one half.
 fn half_turns(function: MathFn, x: Float) -> Option<Rounded> {
-    let (zero, one) = (Float::zero(x.format()), Float::one(x.format()));
+    let zero = Float::zero(x.format());
+    let one = Float::one(x.format());
     let floor = x.round_to_integer(Round::TowardNegative).value;
     let odd = floor.is_odd_integer();
     if floor == x {

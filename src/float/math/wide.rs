@@ -82,12 +82,14 @@ fn rounded(value: Real, format: Format) -> Float {
 
 pub(super) fn value(function: MathFn, operands: Operands) -> Option<Float> {
     use MathFn::*;
-    let (x, y) = (widened(operands.x), widened(operands.y));
+    let x = widened(operands.x);
+    let y = widened(operands.y);
     let sign = x.sign();
     let raised = |power: Real, odd: bool| {
         exp(x.clone().abs().ln() * power) * if odd { sign } else { Sign::Positive }
     };
-    let (tiny, huge) = (negligible(&x), exponent(&x) >= 14);
+    let tiny = negligible(&x);
+    let huge = exponent(&x) >= 14;
     let result = match function {
         Sin | Tan | Asin | Atan | Sinh | Tanh | Asinh | Atanh | Expm1 | Log1p if tiny => x,
         Cos | Cospi | Cosh if tiny => real(1),

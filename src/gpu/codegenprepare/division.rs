@@ -34,7 +34,8 @@ impl Method {
 }
 
 pub fn lower(site: &mut Site) -> Option<Lowering> {
-    let (division, ty) = (site.value, site.ty(site.value));
+    let division = site.value;
+    let ty = site.ty(site.value);
     let [x, y] = [0, 1].map(|index| site.operand(division, index));
     let units: Vec<_> = (0..lanes::count(ty)).map(|lane| unit(site, x, lane)).collect();
     let flushes = site.flushes_floats();
@@ -42,7 +43,8 @@ pub fn lower(site: &mut Site) -> Option<Lowering> {
     let method = |lane: u32| if units[lane as usize].is_some() { for_unit } else { for_others };
     let rule = (0..lanes::count(ty)).find_map(method)?.rule();
 
-    let (flags, accuracy) = (site.fast_math(division), site.accuracy(division));
+    let flags = site.fast_math(division);
+    let accuracy = site.accuracy(division);
     let value = lanes::map(&mut site.builder(), ty, |b, lane| {
         let negate_if = |b: &mut Builder, value| match units[lane as usize] {
             Some(Unit::Negative) => b.unary(Op::FNeg, value),
@@ -52,7 +54,8 @@ pub fn lower(site: &mut Site) -> Option<Lowering> {
             let value = inverse_root.build(b, lane);
             return negate_if(b, value);
         }
-        let (x, y) = (lanes::get(b, x, lane), lanes::get(b, y, lane));
+        let x = lanes::get(b, x, lane);
+        let y = lanes::get(b, y, lane);
         match method(lane) {
             _ if b.is_poison(x) => x,
             Some(Method::Reciprocal) => {
@@ -66,7 +69,8 @@ pub fn lower(site: &mut Site) -> Option<Lowering> {
             Some(Method::Fast) => b.call_intrinsic(Intrinsic::AmdFdivFast, &[x, y]),
             Some(Method::Scaled) => scaled_quotient(b, x, y),
             Some(Method::InverseRoot(_)) | None => b.scoped(|b| {
-                (b.defaults.fast_math, b.defaults.accuracy) = (flags, accuracy);
+                b.defaults.fast_math = flags;
+                b.defaults.accuracy = accuracy;
                 b.binary(Op::FDiv, x, y)
             }),
         }
@@ -93,7 +97,8 @@ fn methods(
     flushes: bool,
     units: &[Option<Unit>],
 ) -> (Option<Method>, Option<Method>) {
-    let (flags, error) = (site.fast_math(site.value), site.allowed_error(site.value));
+    let flags = site.fast_math(site.value);
+    let error = site.allowed_error(site.value);
     let has_unit = units.iter().any(Option::is_some);
     let inverse_root = has_unit.then(|| InverseRoot::of(site)).flatten().map(Method::InverseRoot);
     // With `afn`, the back end already multiplies by the bare reciprocal.
@@ -137,12 +142,14 @@ fn full_reciprocal(b: &mut Builder, y: Value, flushes: bool) -> Value {
         return reciprocal(b, y);
     }
     let (mantissa, exponent) = split(b, y);
-    let (inverse, zero) = (reciprocal(b, mantissa), b.zero(Type::I32));
+    let inverse = reciprocal(b, mantissa);
+    let zero = b.zero(Type::I32);
     join(b, inverse, zero, exponent)
 }
 
 fn scaled_quotient(b: &mut Builder, x: Value, y: Value) -> Value {
-    let ((x, above), (y, below)) = (split(b, x), split(b, y));
+    let (x, above) = split(b, x);
+    let (y, below) = split(b, y);
     let inverse = reciprocal(b, y);
     let quotient = b.binary(Op::FMul, x, inverse);
     join(b, quotient, above, below)

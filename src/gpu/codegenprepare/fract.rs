@@ -9,7 +9,8 @@ use crate::ir::{Intrinsic, Op, Value};
 const MAX_GUARDS: usize = 3;
 
 pub fn lower(site: &mut Site) -> Option<Lowering> {
-    let (minimum, ty) = (site.value, site.ty(site.value));
+    let minimum = site.value;
+    let ty = site.ty(site.value);
     let propagates_nan = match site.intrinsic(minimum)? {
         MathFn::Minimum => true,
         MathFn::Fmin | MathFn::Minimumnum => false,

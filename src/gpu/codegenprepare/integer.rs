@@ -52,7 +52,8 @@ enum Method {
 }
 
 pub fn lower_division(site: &mut Site) -> Option<Lowering> {
-    let (op, ty) = (site.op(site.value), site.ty(site.value));
+    let op = site.op(site.value);
+    let ty = site.ty(site.value);
     let width = ty.int_width()?;
     let [x, y] = [0, 1].map(|index| site.operand(site.value, index));
     let bits = [site.bits(x)?, site.bits(y)?];
@@ -69,7 +70,8 @@ pub fn lower_division(site: &mut Site) -> Option<Lowering> {
     }
     let flags = site.flags(site.value);
     let value = lanes::map(&mut site.builder(), ty, |b, lane| {
-        let (x, y) = (lanes::get(b, x, lane), lanes::get(b, y, lane));
+        let x = lanes::get(b, x, lane);
+        let y = lanes::get(b, y, lane);
         match division.method(b, y) {
             Method::Keep => b.flagged_binary(op, flags, x, y),
             method => division.expand(b, method, x, y),
@@ -151,14 +153,16 @@ impl Division {
 
     /// A signed result from an unsigned division, in 32 bits unless it may be +2^31.
     fn by_magnitudes(self, b: &mut Builder, x: Value, y: Value, ty: Type) -> Value {
-        let (keeps_minimum, top_bit) = (b.zero(Type::BOOL), b.int_constant(Type::I32, 31));
+        let keeps_minimum = b.zero(Type::BOOL);
+        let top_bit = b.int_constant(Type::I32, 31);
         let [left, right] =
             [x, y].map(|operand| b.call_intrinsic(Intrinsic::Abs, &[operand, keeps_minimum]));
         let magnitude = by_fixed_point(b, left, right, self.remainder);
         let signs = if self.remainder { x } else { b.binary(Op::Xor, x, y) };
         let sign = b.binary(Op::AShr, signs, top_bit);
         let ty = if self.numerator_bits == 32 && !self.remainder { ty } else { Type::I32 };
-        let (magnitude, sign) = (b.resize(Op::ZExt, magnitude, ty), b.resize(Op::SExt, sign, ty));
+        let magnitude = b.resize(Op::ZExt, magnitude, ty);
+        let sign = b.resize(Op::SExt, sign, ty);
         let flipped = b.binary(Op::Xor, magnitude, sign);
         b.binary(Op::Sub, flipped, sign)
     }

@@ -34,7 +34,8 @@ pub fn run(function: &mut Function, context: &mut Context) {
     let blocks = analysis.dominators(function).reverse_postorder();
     let instructions: Vec<_> =
         blocks.iter().flat_map(|&block| function.instructions(block)).collect();
-    let (gpu, divergence) = (Gpu::of(function), Divergence::new(function));
+    let gpu = Gpu::of(function);
+    let divergence = Divergence::new(function);
     let Some(&value) = instructions.first() else { return };
     let mut site = Site { function, context, analysis, gpu, divergence, value };
     for &value in &instructions {

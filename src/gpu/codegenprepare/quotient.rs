@@ -30,12 +30,14 @@ pub fn residual(b: &mut Builder, c: Value, first: Value, second: Value) -> Value
 /// `(x + 1/2) / y` is at least `1/2y` from any integer, and the product's relative error of 2^-22
 /// moves it less than that.
 pub fn by_biased_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
-    let (x, y) = (to_float(b, x, signed), to_float(b, y, signed));
+    let x = to_float(b, x, signed);
+    let y = to_float(b, y, signed);
     let mut half = b.f64_constant(Type::FLOAT, 0.5);
     if signed {
         half = b.call_intrinsic(MathFn::Copysign, &[half, x]);
     }
-    let (biased, inverse) = (b.binary(Op::FAdd, x, half), reciprocal(b, y));
+    let biased = b.binary(Op::FAdd, x, half);
+    let inverse = reciprocal(b, y);
     let product = b.binary(Op::FMul, biased, inverse);
     to_integer(b, product, signed)
 }
@@ -45,7 +47,8 @@ pub fn by_biased_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> V
 pub fn by_rounded_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> Value {
     let operands = [x, y].map(|operand| to_float(b, operand, signed));
     let [x, y] = operands.map(|it| if signed { b.call_intrinsic(MathFn::Fabs, &[it]) } else { it });
-    let (zero, one) = (b.zero(Type::FLOAT), b.f64_constant(Type::FLOAT, 1.0));
+    let zero = b.zero(Type::FLOAT);
+    let one = b.f64_constant(Type::FLOAT, 1.0);
     let estimate = reciprocal(b, y);
     let error = residual(b, one, y, estimate);
     let inverse = b.call_intrinsic(MathFn::Fma, &[error, estimate, estimate]);
@@ -64,7 +67,8 @@ pub fn by_rounded_product(b: &mut Builder, x: Value, y: Value, signed: bool) -> 
 
 fn multiply_high(b: &mut Builder, x: Value, y: Value) -> Value {
     let [x, y] = [x, y].map(|operand| b.cast(Op::ZExt, operand, Type::I64));
-    let (product, half) = (b.binary(Op::Mul, x, y), b.int_constant(Type::I64, 32));
+    let product = b.binary(Op::Mul, x, y);
+    let half = b.int_constant(Type::I64, 32);
     let high = b.binary(Op::LShr, product, half);
     b.cast(Op::Trunc, high, Type::I32)
 }
@@ -74,10 +78,12 @@ fn multiply_high(b: &mut Builder, x: Value, y: Value) -> Value {
 pub fn by_fixed_point(b: &mut Builder, x: Value, y: Value, remainder: bool) -> Value {
     // Converting, inverting and scaling err by 5 * 2^-24 in all, and the estimate must not be high.
     const JUST_UNDER_2_TO_32: f64 = 4_294_967_296.0 * (1.0 - 8.0 / 16_777_216.0);
-    let (divisor, scale) = (to_float(b, y, false), b.f64_constant(Type::FLOAT, JUST_UNDER_2_TO_32));
+    let divisor = to_float(b, y, false);
+    let scale = b.f64_constant(Type::FLOAT, JUST_UNDER_2_TO_32);
     let inverse = reciprocal(b, divisor);
     let scaled = b.binary(Op::FMul, inverse, scale);
-    let (estimate, zero) = (to_integer(b, scaled, false), b.zero(Type::I32));
+    let estimate = to_integer(b, scaled, false);
+    let zero = b.zero(Type::I32);
     let negated = b.binary(Op::Sub, zero, y);
     let error = b.binary(Op::Mul, negated, estimate);
     let correction = multiply_high(b, estimate, error);

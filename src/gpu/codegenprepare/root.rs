@@ -11,7 +11,8 @@ const SCALE: f64 = 4_294_967_296.0;
 
 /// With `afn`, the back end already uses the bare instruction.
 pub fn lower_square_root(site: &mut Site) -> Option<Lowering> {
-    let (root, ty) = (site.value, site.ty(site.value));
+    let root = site.value;
+    let ty = site.ty(site.value);
     let x = site.square_root_operand(root).filter(|_| ty.scalar() == Type::FLOAT)?;
     if site.fast_math(root).contains(FastMath::AFN) || site.allowed_error(root) < 1.0 {
         return None;
@@ -50,7 +51,8 @@ pub struct InverseRoot {
 impl InverseRoot {
     /// For a division whose divisor is a square root that it may be merged with.
     pub fn of(site: &mut Site) -> Option<InverseRoot> {
-        let (division, root) = (site.value, site.operand(site.value, 1));
+        let division = site.value;
+        let root = site.operand(site.value, 1);
         let x = site.square_root_operand(root).filter(|_| site.use_count(root) == 1)?;
         let is_loose = |value| {
             site.fast_math(value).contains(FastMath::AFN) || site.allowed_error(value) >= 1.0

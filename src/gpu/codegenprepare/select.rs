@@ -5,7 +5,8 @@ use crate::analysis::fold::Folder;
 use crate::ir::{Op, Operation, Value};
 
 pub fn fold(site: &mut Site) -> Option<Lowering> {
-    let (op, ty) = (site.op(site.value), site.ty(site.value));
+    let op = site.op(site.value);
+    let ty = site.ty(site.value);
     let operands: [Value; 2] =
         site.operands(site.value).try_into().ok().filter(|_| op.is_binary())?;
     let side = usize::from(site.is_constant(operands[0]));
@@ -31,7 +32,8 @@ pub fn fold(site: &mut Site) -> Option<Lowering> {
         };
         folder.fold(site.function, Operation::Op(op), &operands, ty)
     };
-    let (if_true, if_false) = (fold_arm(if_true)?, fold_arm(if_false)?);
+    let if_true = fold_arm(if_true)?;
+    let if_false = fold_arm(if_false)?;
     let value = site.builder().select(condition, if_true, if_false);
     Some(Lowering { value, rule: "amdgpu-fold-select" })
 }

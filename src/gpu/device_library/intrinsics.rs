@@ -8,13 +8,15 @@ use crate::library::{Environment, Identity, MathCall, Spelling, Style};
 use crate::rewrite::{Rewrite, Rewriter};
 
 pub fn replace(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
-    let (function, environment) = (&*rewriter.function, &rewriter.analysis.environment);
+    let function = &*rewriter.function;
+    let environment = &rewriter.analysis.environment;
     let call = rewriter
         .analysis
         .math_call(function, at)
         .or_else(|| environment.broadcasting_call(function, at))
         .or_else(|| approximate_native_root(function, environment, at))?;
-    let (ty, flags) = (function.ty(at), function.fast_math(at));
+    let ty = function.ty(at);
+    let flags = function.fast_math(at);
     let is_larger_than_call = matches!(
         call.function,
         MathFn::Exp | MathFn::Log | MathFn::Log10 | MathFn::Exp2 | MathFn::Log2
@@ -29,14 +31,14 @@ pub fn replace(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let arguments = SmallVec::<[Value; 3]>::from_slice(function.call_arguments(at));
     let types: SmallVec<[Type; 3]> =
         arguments.iter().map(|&argument| ty.with_scalar(function.ty(argument))).collect();
-    let (intrinsic, style) = (
-        Identity { spelling: Spelling::Intrinsic, function: call.function, native: false },
-        Style::like(function, at, call),
-    );
+    let intrinsic =
+        Identity { spelling: Spelling::Intrinsic, function: call.function, native: false };
+    let style = Style::like(function, at, call);
     environment.can_call(function, intrinsic, &types, style).then_some(())?;
 
     let mut builder = Builder::before(rewriter.function, at);
-    (builder.defaults.fast_math, builder.defaults.accuracy) = (flags, builder.accuracy(at));
+    builder.defaults.fast_math = flags;
+    builder.defaults.accuracy = builder.accuracy(at);
     let widen = |argument: Value| {
         if builder.ty(argument).is_vector() { argument } else { builder.splat(ty, argument) }
     };

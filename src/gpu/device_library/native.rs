@@ -30,11 +30,9 @@ fn replace(function: &mut Function, context: &mut Context, at: Value) -> Option<
     let is_split = call.function == MathFn::Sincos;
     let parts = if is_split { &[MathFn::Sin, MathFn::Cos][..] } else { &[call.function] };
     let arguments = SmallVec::<[Value; 2]>::from_slice(function.call_arguments(at));
-    let (inputs, ty, style) = (
-        &arguments[..call.function.shape().arity()],
-        function.ty(at),
-        Style::like(function, at, call),
-    );
+    let inputs = &arguments[..call.function.shape().arity()];
+    let ty = function.ty(at);
+    let style = Style::like(function, at, call);
     let types: SmallVec<[Type; 2]> = inputs.iter().map(|&input| function.ty(input)).collect();
     let native = |math| Identity { function: math, spelling: call.spelling, native: true };
     let is_possible = ty.format() == Some(Format::Single)

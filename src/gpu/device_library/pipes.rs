@@ -25,7 +25,8 @@ pub fn specialize(function: &mut Function, context: &mut Context, at: Value) -> 
     (fits && (environment.library.prelink || function.module.find(&sized).is_some()))
         .then_some(())?;
 
-    let (passed, attributes) = (passed.to_vec(), function.call(at)?.attributes);
+    let passed = passed.to_vec();
+    let attributes = function.call(at)?.attributes;
     let types: Vec<_> = passed.iter().map(|&argument| function.ty(argument)).collect();
     let header = Header::new(function.ty(at), &types, Attributes::NONE);
     let mut builder = Builder::before(function, at);

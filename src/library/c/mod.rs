@@ -37,7 +37,8 @@ impl Environment<'_> {
     /// The header of a declaration with all that the standards promise; `None` if it is not a
     /// standard function's.
     pub fn annotated_c_header<'m>(&self, declaration: &Function<'m>) -> Option<Header<'m>> {
-        let (module, mut header) = (declaration.module, declaration.header().clone());
+        let module = declaration.module;
+        let mut header = declaration.header().clone();
         let is_special = |attributes: Attributes<'m>| {
             attributes.iter(module).any(|attribute| {
                 !attribute.is_known()
@@ -84,7 +85,8 @@ impl Environment<'_> {
         arguments: &[Value],
         original: Value,
     ) -> Option<Value> {
-        let (module, triple) = (builder.module, self.library.triple);
+        let module = builder.module;
+        let triple = self.library.triple;
         let row = Row::find(name, triple).filter(|_| self.may_introduce_c_call(builder, name))?;
         let model = builder.callee_header(original)?;
         let types: Vec<_> = arguments.iter().map(|&argument| builder.ty(argument)).collect();

@@ -86,7 +86,8 @@ pub struct Row {
 }
 
 static ROWS: LazyLock<FxHashMap<&str, Row>> = LazyLock::new(|| {
-    let (mut rows, mut systems) = (FxHashMap::default(), Systems::C);
+    let mut rows = FxHashMap::default();
+    let mut systems = Systems::C;
     for line in include_str!("functions.txt").lines().filter(|line| !line.starts_with('#')) {
         match line.split('|').map(str::trim).collect::<Vec<_>>()[..] {
             [""] => {}

@@ -36,21 +36,22 @@ fn to_intrinsic(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     {
         return None;
     }
-    let (function, environment) = (&*rewriter.function, &rewriter.analysis.environment);
-    let (arguments, ty, flags) =
-        (SmallVec::<[Value; 3]>::from_slice(arguments), function.ty(at), function.fast_math(at));
+    let function = &*rewriter.function;
+    let environment = &rewriter.analysis.environment;
+    let arguments = SmallVec::<[Value; 3]>::from_slice(arguments);
+    let ty = function.ty(at);
+    let flags = function.fast_math(at);
     let types: SmallVec<[Type; 3]> =
         arguments.iter().map(|&argument| function.ty(argument)).collect();
-    let (intrinsic, style) = (
-        Identity { function: math, spelling: Spelling::Intrinsic, native: false },
-        Style::like(function, at, call),
-    );
+    let intrinsic = Identity { function: math, spelling: Spelling::Intrinsic, native: false };
+    let style = Style::like(function, at, call);
     let is_remainder = math == MathFn::Fmod && !environment.is_inside(math);
     if !is_remainder && !environment.can_call(function, intrinsic, &types, style) {
         return None;
     }
     let mut builder = Builder::before(rewriter.function, at);
-    (builder.defaults.fast_math, builder.defaults.accuracy) = (flags, builder.accuracy(at));
+    builder.defaults.fast_math = flags;
+    builder.defaults.accuracy = builder.accuracy(at);
     let value = if is_remainder {
         builder.binary(Op::FRem, arguments[0], arguments[1])
     } else {
@@ -61,8 +62,10 @@ fn to_intrinsic(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
 
 /// `cabs`, whose argument the ABI passes as two values, an array, a struct or a vector.
 fn complex_magnitude(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
-    let (function, environment) = (&*rewriter.function, &rewriter.analysis.environment);
-    let (ty, flags) = (function.ty(at), function.fast_math(at));
+    let function = &*rewriter.function;
+    let environment = &rewriter.analysis.environment;
+    let ty = function.ty(at);
+    let flags = function.fast_math(at);
     let expected = match function.callee_name(at)? {
         "cabsf" => ty == Type::FLOAT,
         "cabs" => ty == Type::DOUBLE,

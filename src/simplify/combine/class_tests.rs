@@ -12,8 +12,10 @@ pub fn merge(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let function = &*rewriter.function;
     (function.ty(at).int_width() == Some(1)).then_some(())?;
     let test = rewriter.analysis.class_test(function, at)?;
-    let (ty, possible) = (function.ty(at), rewriter.facts(test.value, at).classes);
-    let (if_true, if_false) = (test.if_true & possible, test.if_false & possible);
+    let ty = function.ty(at);
+    let possible = rewriter.facts(test.value, at).classes;
+    let if_true = test.if_true & possible;
+    let if_false = test.if_false & possible;
     if if_true.is_empty() || if_false.is_empty() {
         return Rewrite::new(
             "merge-class-tests",
@@ -43,7 +45,8 @@ pub fn merge(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     if !is_worthwhile || comparison.is_none() && function.module.version < 16 {
         return None;
     }
-    let (mut builder, tested) = (Builder::before(rewriter.function, at), test.value);
+    let mut builder = Builder::before(rewriter.function, at);
+    let tested = test.value;
     let tested_type = builder.ty(tested);
     let value = match comparison {
         Some((predicate, constant)) => {
@@ -60,7 +63,8 @@ pub fn merge(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
 
 /// How many instructions between `tested` and `root` go if `root` does.
 fn dying_count(function: &Function, root: Value, tested: Value) -> usize {
-    let (mut dying, mut next) = (SmallVec::<[Value; 8]>::from_slice(&[root]), 0);
+    let mut dying = SmallVec::<[Value; 8]>::from_slice(&[root]);
+    let mut next = 0;
     while let Some(&value) = dying.get(next) {
         for &operand in function.operands(value) {
             let is_inner = operand != tested

@@ -92,8 +92,8 @@ fn merge_nan_tests(
         Op::Or => FloatPredicate::Uno,
         _ => return None,
     };
-    let (function, on_nan) =
-        (&*rewriter.function, predicate.outcomes() & FloatPredicate::UNORDERED);
+    let function = &*rewriter.function;
+    let on_nan = predicate.outcomes() & FloatPredicate::UNORDERED;
     // A select hides the poison of its second condition.
     let is_safe =
         |value| function.op(at) != Op::Select || rewriter.analysis.is_never_poison(function, value);
@@ -123,8 +123,8 @@ fn merge_nan_tests(
             );
         }
     }
-    let (x, y) =
-        (first.nan_test_of(rewriter, predicate)?, second.nan_test_of(rewriter, predicate)?);
+    let x = first.nan_test_of(rewriter, predicate)?;
+    let y = second.nan_test_of(rewriter, predicate)?;
     (function.ty(x) == function.ty(y) && is_safe(y)).then_some(())?;
     compare(rewriter, at, "merge-comparisons", predicate.outcomes(), [x, y], FastMath::empty())
 }
@@ -138,7 +138,8 @@ fn drop_implied(
 ) -> Option<Rewrite> {
     // The other condition matters only when one has this outcome.
     let passes = logic == Op::And;
-    let (function, analysis) = (&*rewriter.function, rewriter.analysis);
+    let function = &*rewriter.function;
+    let analysis = rewriter.analysis;
     for (known, other) in
         [(first, second), (second, first)].into_iter().filter(|_| logic != Op::Xor)
     {
@@ -179,7 +180,8 @@ fn compare(
     [x, y]: [Value; 2],
     flags: FastMath,
 ) -> Option<Rewrite> {
-    let (predicate, ty) = (FloatPredicate::from_outcomes(outcomes), rewriter.function.ty(at));
+    let predicate = FloatPredicate::from_outcomes(outcomes);
+    let ty = rewriter.function.ty(at);
     let value = match predicate {
         FloatPredicate::False | FloatPredicate::True => {
             rewriter.function.int_constant(ty, (predicate == FloatPredicate::True).into())

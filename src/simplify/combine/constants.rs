@@ -19,7 +19,8 @@ pub fn fold(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     if !function.is_constant(*operands.first()?) {
         return None;
     }
-    let (operands, ty) = (Arguments::from_slice(operands), function.ty(at));
+    let operands = Arguments::from_slice(operands);
+    let ty = function.ty(at);
     let mut folder = Folder::new(&rewriter.analysis.environment);
     if !is_call {
         return Rewrite::new(
@@ -43,10 +44,12 @@ fn fold_math(
     call: MathCall,
     arguments: &[Value],
 ) -> Option<Value> {
-    let (function, shape, head) =
-        (&mut *rewriter.function, call.function.shape(), Operation::Math(call.function));
+    let function = &mut *rewriter.function;
+    let shape = call.function.shape();
+    let head = Operation::Math(call.function);
     let (inputs, pointers) = arguments.split_at(shape.arity());
-    let (ty, input_type) = (function.ty(at), function.ty(inputs[0]));
+    let ty = function.ty(at);
+    let input_type = function.ty(inputs[0]);
     let mut folder = Folder::new(&rewriter.analysis.environment);
     folder.may_round_calls |= max_ulp(function, rewriter.options, at).is_some_and(|ulp| ulp >= 0.5);
     let first = folder.fold(

@@ -31,7 +31,8 @@ pub fn absorbing_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> 
     if head == Operation::Op(Op::Select) || call.is_some_and(|call| call.sets_errno) {
         return None;
     }
-    let (ty, ruled_out) = (function.ty(at), Class::ruled_out_by(function.fast_math(at)));
+    let ty = function.ty(at);
+    let ruled_out = Class::ruled_out_by(function.fast_math(at));
     let is_undef = |operand| {
         function.constant(operand) == Some(Constant::Undef) && function.ty(operand).is_floating()
     };
@@ -43,7 +44,8 @@ pub fn absorbing_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> 
         return Rewrite::new("absorbing-operand", rewriter.function.poison(ty));
     }
     let position = operands.iter().position(|&operand| is(operand, Class::NAN))?;
-    let (nan, other) = (operands[position], operands[operands.len() - 1 - position]);
+    let nan = operands[position];
+    let other = operands[operands.len() - 1 - position];
     let value =
         match head {
             Operation::FCmp(predicate) => {
@@ -71,12 +73,13 @@ pub fn absorbing_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> 
 
 #[inline]
 fn comparison(rewriter: &Rewriter, at: Value) -> Option<bool> {
-    let (function, analysis) = (&*rewriter.function, rewriter.analysis);
+    let function = &*rewriter.function;
+    let analysis = rewriter.analysis;
     let operands = function.operands(at);
     match function.op(at) {
         Op::FCmp => {
-            let (predicate, flags) =
-                (function.float_predicate(at)?, function.fast_math(at) - FastMath::NSZ);
+            let predicate = function.float_predicate(at)?;
+            let flags = function.fast_math(at) - FastMath::NSZ;
             let [x, y] = [0, 1].map(|index| rewriter.input_facts(operands[index], at).under(flags));
             let possible = if operands[0] == operands[1] {
                 FloatPredicate::EQUAL | FloatPredicate::UNORDERED
@@ -127,7 +130,8 @@ pub fn constant_within(
     at: Value,
     wanted: Class,
 ) -> Option<Value> {
-    let (ty, facts) = (rewriter.function.ty(value), rewriter.facts(value, at).without(!wanted));
+    let ty = rewriter.function.ty(value);
+    let facts = rewriter.facts(value, at).without(!wanted);
     // Arithmetic may give any quiet NaN; a copy of bits may not.
     let is_computed =
         || rewriter.view(value).is_some_and(|(head, ..)| crate::rewrite::rounds(head));

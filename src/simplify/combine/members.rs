@@ -75,8 +75,8 @@ fn element(function: &mut Function, mut vector: Value, lane: usize) -> Option<Va
 const MAX_LANES: u32 = 64;
 
 fn inserted(function: &mut Function, at: Value) -> Option<Value> {
-    let ([vector, scalar, index], ty) =
-        ([0, 1, 2].map(|index| function.operand(at, index)), function.ty(at));
+    let [vector, scalar, index] = [0, 1, 2].map(|index| function.operand(at, index));
+    let ty = function.ty(at);
     if !(function.is_constant(vector)
         && function.is_constant(scalar)
         && ty.is_fixed_vector()
@@ -92,7 +92,8 @@ fn inserted(function: &mut Function, at: Value) -> Option<Value> {
 }
 
 fn shuffled(function: &mut Function, at: Value) -> Option<Value> {
-    let (sources, ty) = ([0, 1].map(|index| function.operand(at, index)), function.ty(at));
+    let sources = [0, 1].map(|index| function.operand(at, index));
+    let ty = function.ty(at);
     if !sources.iter().all(|&source| function.is_constant(source)) || ty.lanes() > MAX_LANES {
         return None;
     }
@@ -110,7 +111,8 @@ fn shuffled(function: &mut Function, at: Value) -> Option<Value> {
 
 fn member(function: &mut Function, at: Value) -> Option<Value> {
     let Detail::Indices(wanted) = function.detail(at).clone() else { return None };
-    let (mut aggregate, ty) = (function.operand(at, 0), function.ty(at));
+    let mut aggregate = function.operand(at, 0);
+    let ty = function.ty(at);
     for _ in 0..MAX_CHAIN {
         match (function.op(aggregate), function.detail(aggregate)) {
             (Op::InsertValue, Detail::Indices(written)) if *written == wanted => {

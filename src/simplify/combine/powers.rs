@@ -80,13 +80,13 @@ pub fn missed_chain(rewriter: &mut Rewriter, at: Value) -> Option<(&'static Rule
 
 /// Every factor is on the same side of 1, so none overflows or vanishes unless the result does.
 fn chain(rewriter: &mut Rewriter, at: Value, power: &Power, exponent: f64) -> Option<Value> {
-    let (environment, flags, ty) =
-        (&rewriter.analysis.environment, rewriter.function.fast_math(at), rewriter.function.ty(at));
-    let (base, style) = (
-        rewriter.facts(power.base, at).under(flags - FastMath::NSZ),
-        Style::like(rewriter.function, at, power.call),
-    );
-    let (is_whole, is_powr) = (exponent.fract() == 0.0, power.call.function == MathFn::Powr);
+    let environment = &rewriter.analysis.environment;
+    let flags = rewriter.function.fast_math(at);
+    let ty = rewriter.function.ty(at);
+    let base = rewriter.facts(power.base, at).under(flags - FastMath::NSZ);
+    let style = Style::like(rewriter.function, at, power.call);
+    let is_whole = exponent.fract() == 0.0;
+    let is_powr = power.call.function == MathFn::Powr;
     if is_whole && is_powr && base.may_be(Class::BELOW_ZERO) && !flags.contains(FastMath::NNAN)
         || !is_whole
             && environment.spelling_for(rewriter.function, MathFn::Sqrt, &[ty], style).is_none()
@@ -141,21 +141,20 @@ fn multiply(builder: &mut Builder, x: Value, count: u32) -> Value {
 fn by_logarithm(rewriter: &mut Rewriter, at: Value, power: &Power) -> Option<Rewrite> {
     (power.call.function == MathFn::Pown).then_some(())?;
     rewriter.permit(BY_LOGARITHM, at)?;
-    let (function, environment) = (&*rewriter.function, &rewriter.analysis.environment);
-    let (flags, ty, style, n) = (
-        function.fast_math(at),
-        function.ty(at),
-        Style::like(function, at, power.call),
-        power.exponent,
-    );
+    let function = &*rewriter.function;
+    let environment = &rewriter.analysis.environment;
+    let flags = function.fast_math(at);
+    let ty = function.ty(at);
+    let style = Style::like(function, at, power.call);
+    let n = power.exponent;
     let has_rule =
         function.uniform(n).and_then(|n| function.as_int(n)).is_some_and(|n| n.signed().abs() <= 2);
     let can_call = |math| environment.spelling_for(function, math, &[ty], style).is_some();
     if has_rule || !can_call(MathFn::Log2) || !can_call(MathFn::Exp2) {
         return None;
     }
-    let (base, exponent) =
-        (rewriter.input_facts(power.base, at), rewriter.analysis.integer(function, n, at)?);
+    let base = rewriter.input_facts(power.base, at);
+    let exponent = rewriter.analysis.integer(function, n, at)?;
     // The exponent must not round to infinity, which times log2(1) is a NaN.
     if ty.scalar_bits() == Some(16) && exponent.sign_bits() <= 16 {
         return None;
@@ -163,15 +162,11 @@ fn by_logarithm(rewriter: &mut Rewriter, at: Value, power: &Power) -> Option<Rew
     let mut builder = Builder::before(rewriter.function, at);
     builder.defaults.fast_math = flags & FastMath::PERMISSIONS;
     let magnitude = builder.call_intrinsic(MathFn::Fabs, &[power.base]);
-    let (logarithm, y) = (
-        environment.emit(&mut builder, MathFn::Log2, &[magnitude], style)?,
-        builder.cast(Op::SIToFP, n, ty),
-    );
+    let logarithm = environment.emit(&mut builder, MathFn::Log2, &[magnitude], style)?;
+    let y = builder.cast(Op::SIToFP, n, ty);
     let product = builder.binary(Op::FMul, logarithm, y);
-    let (mut value, one) = (
-        environment.emit(&mut builder, MathFn::Exp2, &[product], style)?,
-        builder.f64_constant(ty, 1.0),
-    );
+    let mut value = environment.emit(&mut builder, MathFn::Exp2, &[product], style)?;
+    let one = builder.f64_constant(ty, 1.0);
     if base.may_be(Class::ZERO) && !exponent.is_nonzero() {
         let zero = builder.zero(ty.with_scalar(Type::I32));
         let is_zero = builder.icmp(IntPredicate::Eq, n, zero);

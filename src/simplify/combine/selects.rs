@@ -29,12 +29,11 @@ pub fn fold_into_arms(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         };
         operands.iter().map(pick).collect::<Option<SmallVec<[Value; 3]>>>()
     };
-    let (then, otherwise) = (in_arm(1)?, in_arm(2)?);
+    let then = in_arm(1)?;
+    let otherwise = in_arm(2)?;
     let mut folder = Folder::new(&rewriter.analysis.environment);
-    let (then, otherwise) = (
-        folder.fold(rewriter.function, head, &then, ty)?,
-        folder.fold(rewriter.function, head, &otherwise, ty)?,
-    );
+    let then = folder.fold(rewriter.function, head, &then, ty)?;
+    let otherwise = folder.fold(rewriter.function, head, &otherwise, ty)?;
     Rewrite::new(
         "fold-into-select",
         Builder::before(rewriter.function, at).select(condition, then, otherwise),

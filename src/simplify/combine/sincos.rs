@@ -60,8 +60,10 @@ fn merge(
     dominators: &Dominators,
     members: &[Member],
 ) -> Option<()> {
-    let ((first, call), calls) = (members[0], members.iter().map(|member| member.0));
-    let (x, style) = (function.call_arguments(first)[0], Style::like(function, first, call));
+    let (first, call) = members[0];
+    let calls = members.iter().map(|member| member.0);
+    let x = function.call_arguments(first)[0];
+    let style = Style::like(function, first, call);
     let block = calls
         .clone()
         .filter_map(|at| function.block_of(at))
@@ -76,7 +78,8 @@ fn merge(
         .filter(|&last| call.spelling.is_device_library() && !function.op(last).is_pad()))?;
     dominators.is_available(function, x, before).then_some(())?;
 
-    let (ty, private) = (function.ty(x), Type::ptr(function.module.layout.alloca_space));
+    let ty = function.ty(x);
+    let private = Type::ptr(function.module.layout.alloca_space);
     let spelling =
         if call.spelling.is_device_library() { call.spelling } else { Spelling::Intrinsic };
     let sincos = Identity { function: MathFn::Sincos, spelling, native: false };
@@ -143,7 +146,8 @@ fn merged_location<'m>(
     }
     Some(function.module.keep(match (field("scope").flatten(), field("inlinedAt")) {
         (Some(scope), Some(caller)) => {
-            let (line, caller) = (field("line").flatten().unwrap_or("0"), caller.unwrap_or("null"));
+            let line = field("line").flatten().unwrap_or("0");
+            let caller = caller.unwrap_or("null");
             format!("!DILocation(line: {line}, scope: {scope}, inlinedAt: {caller})")
         }
         _ => format!("!DILocation(line: 0, scope: {subprogram})"),

@@ -23,7 +23,8 @@ fn solve(
     compare: impl Fn(i128) -> Option<Ordering>,
 ) -> Option<Test> {
     let start_of = |ordering: Ordering| {
-        let (mut low, mut high) = (first, last + 1);
+        let mut low = first;
+        let mut high = last + 1;
         while low < high {
             let middle = low.midpoint(high).min(high - 1);
             (low, high) =
@@ -31,7 +32,8 @@ fn solve(
         }
         low
     };
-    let (equal, greater) = (start_of(Ordering::Equal), start_of(Ordering::Greater));
+    let equal = start_of(Ordering::Equal);
+    let greater = start_of(Ordering::Greater);
     let below = |end: i128, holds: bool| match end {
         _ if end == first || end > last => Test::Constant((end > last) == holds),
         _ => Test::Against(
@@ -63,14 +65,16 @@ fn nth_float(format: Format, number: i128) -> Float {
 
 pub fn move_to_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
     let function = &*rewriter.function;
-    let (mut predicate, mut operands) =
-        (function.float_predicate(at)?, [0, 1].map(|index| function.operand(at, index)));
+    let mut predicate = function.float_predicate(at)?;
+    let mut operands = [0, 1].map(|index| function.operand(at, index));
     if function.is_constant(operands[0]) {
-        (predicate, operands) = (predicate.swapped(), [operands[1], operands[0]]);
+        predicate = predicate.swapped();
+        operands = [operands[1], operands[0]];
     }
     let constant = function.as_float_splat(operands[1]).filter(|constant| !constant.is_nan())?;
     let (head, inner, call) = rewriter.view(operands[0])?;
-    let (x, to) = (inner[0], constant.format());
+    let x = inner[0];
+    let to = constant.format();
     let is_ieee = |format| rewriter.analysis.environment.denormals(format) == DenormalMode::IEEE;
     if matches!(head, Operation::Op(Op::SIToFP | Op::UIToFP)) {
         return (is_ieee(to) || !constant.is(Class::SUBNORMAL)).then(|| {
@@ -113,7 +117,8 @@ pub fn move_to_operand(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         Test::Constant(holds) => (if holds { FloatPredicate::Ord.outcomes() } else { 0 }, 0),
         Test::Against(outcomes, threshold) => (outcomes, threshold),
     };
-    let (ty, flags) = (function.ty(x), function.fast_math(at) & !FastMath::NINF);
+    let ty = function.ty(x);
+    let flags = function.fast_math(at) & !FastMath::NINF;
     let mut builder = Builder::before(rewriter.function, at);
     let threshold = builder.float_constant(ty, nth_float(from, threshold));
     let predicate =

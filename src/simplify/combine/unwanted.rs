@@ -15,7 +15,8 @@ pub fn simplify_operands(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> 
     rewriter.options.allows(RULE).then_some(())?;
     let flags = rewriter.function.fast_math(at) & (FastMath::NNAN | FastMath::NINF);
     for index in 0..rewriter.function.operands(at).len() {
-        let (function, operand) = (&*rewriter.function, rewriter.function.operand(at, index));
+        let function = &*rewriter.function;
+        let operand = rewriter.function.operand(at, index);
         let unwanted = match (function.op(at), function.call(at)) {
             _ if function.ty(operand).format().is_none() => continue,
             (Op::Ret, _) => function.header().result_attributes.excluded_classes(),
@@ -109,12 +110,12 @@ fn bypass(rewriter: &Rewriter, value: Value, wanted: Class) -> Option<Value> {
 
 /// The classes of the first operand from which a `wanted` result can come.
 fn sources(rewriter: &Rewriter, value: Value, head: Operation, wanted: Class) -> Option<Class> {
-    let (function, operands) = (&*rewriter.function, rewriter.view(value)?.1);
-    let (from, to) = (function.ty(operands[0]).format()?, function.ty(value).format()?);
-    let (flags, modes) = (
-        function.fast_math(value),
-        [from, to].map(|format| rewriter.analysis.environment.denormals(format)),
-    );
+    let function = &*rewriter.function;
+    let operands = rewriter.view(value)?.1;
+    let from = function.ty(operands[0]).format()?;
+    let to = function.ty(value).format()?;
+    let flags = function.fast_math(value);
+    let modes = [from, to].map(|format| rewriter.analysis.environment.denormals(format));
     let result = |class: Class| {
         let x = Facts::of_classes(class).under(flags & FastMath::NSZ);
         let x = x.flushed(modes[0].input);

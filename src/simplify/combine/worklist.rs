@@ -77,8 +77,8 @@ pub fn rewrite_until_done<'m>(
     };
     work.stack.reverse();
     work.stack.iter().for_each(|value| work.is_queued[value.index()] = true);
-    let (mut fuel, has_one_block) =
-        (FUEL_PER_VALUE * rewriter.function.value_count(), rewriter.function.block_count() == 1);
+    let mut fuel = FUEL_PER_VALUE * rewriter.function.value_count();
+    let has_one_block = rewriter.function.block_count() == 1;
 
     while let Some(at) = work.pop() {
         let function = &*rewriter.function;

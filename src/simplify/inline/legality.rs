@@ -20,7 +20,8 @@ const SPECIAL_PARAMETERS: [&str; 4] = ["byval", "inalloca", "preallocated", "swi
 
 /// Whether the definition `callee` can be inlined anywhere at all.
 pub fn is_inlinable(callee: &Function) -> bool {
-    let (module, header) = (callee.module, callee.header());
+    let module = callee.module;
+    let header = callee.header();
     let is_special = |attribute: Attribute| SPECIAL_PARAMETERS.contains(&attribute.name);
     !is_replaceable(callee)
         && !header.attributes.iter(module).any(|attribute| FORBIDDING.contains(&attribute.name))

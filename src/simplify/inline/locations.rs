@@ -41,7 +41,8 @@ impl<'c, 'm> Locations<'c, 'm> {
 
     fn location(&mut self, caller: &mut Function<'m>, reference: &'m str) -> Option<&'m str> {
         let Some(mut outer) = self.inlined_at else { return self.call };
-        let (mut chain, mut next) = (Vec::new(), Some(reference));
+        let mut chain = Vec::new();
+        let mut next = Some(reference);
         while let Some(reference) = next {
             if let Some(&copy) = self.copies.get(reference) {
                 outer = copy;

@@ -80,9 +80,11 @@ impl Splice<'_, '_, '_> {
     }
 
     fn between_blocks(&mut self, call: Value) -> Option<Value> {
-        let (callee, before) = (self.callee, self.caller.block_of(call)?);
+        let callee = self.callee;
+        let before = self.caller.block_of(call)?;
         let after = self.caller.split_block(call);
-        let (mut previous, mut exits) = (before, Vec::new());
+        let mut previous = before;
+        let mut exits = Vec::new();
         for block in callee.blocks() {
             let mut copy = before;
             if block != callee.entry() {
@@ -105,7 +107,8 @@ impl Splice<'_, '_, '_> {
             [] => None,
             [(only, _)] => Some(only),
             _ => {
-                let (ty, top) = (self.caller.ty(call), self.caller.start_of(after));
+                let ty = self.caller.ty(call);
+                let top = self.caller.start_of(after);
                 Some(Builder::new(self.caller, top).phi(ty, &results))
             }
         }
@@ -176,7 +179,8 @@ impl Splice<'_, '_, '_> {
 
     /// Recurses only as deeply as constants nest.
     fn copy_of(&mut self, original: Value) -> Value {
-        let (callee, ty) = (self.callee, self.callee.ty(original));
+        let callee = self.callee;
+        let ty = self.callee.ty(original);
         let Some(value) = callee.surviving(original) else { return self.caller.poison(ty) };
         if let Some(copy) = self.copies[value.index()] {
             return copy;

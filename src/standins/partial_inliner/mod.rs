@@ -34,10 +34,12 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
         (callees, Split::of(function, context).map(|split| split.regions.len()))
     })?;
     let called: FxHashSet<_> = surveys.iter().flat_map(|(callees, _)| callees).collect();
-    let (mut candidates, mut names) = (Vec::new(), FxHashMap::<String, Names>::default());
+    let mut candidates = Vec::new();
+    let mut names = FxHashMap::<String, Names>::default();
     for (&id, (_, regions)) in definitions.iter().zip(&surveys) {
         if let Some(regions) = regions.filter(|_| called.contains(&id)) {
-            let (name, mut counter) = (session.module.global(id).name, 0);
+            let name = session.module.global(id).name;
+            let mut counter = 0;
             let base = format!("\"{}.part\"", name.trim_matches('"'));
             let mut fresh: Names =
                 (0..=regions).map(|_| unused_name(session.module, &base, &mut counter)).collect();
@@ -59,7 +61,8 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
     }
     let ids: Vec<_> = candidates.iter().map(|(id, _)| *id).collect();
     session.map(&ids, |function, context| {
-        let (names, mut stub) = (&names[function.name], function.clone());
+        let names = &names[function.name];
+        let mut stub = function.clone();
         if let Some(split) = Split::of(function, context)
             && outline::reduce_to_stub(&mut stub, &split, &names[1..]).is_some()
             && is_inlinable(&stub)

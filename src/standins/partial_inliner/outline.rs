@@ -42,7 +42,8 @@ pub fn region<'m>(original: &Function<'m>, region: &Region, name: &'m str) -> Fu
 
     let types: Vec<_> = region.inputs.iter().map(|&input| part.ty(input)).collect();
     part.replace_parameters(&types);
-    let (entry, arguments) = (part.entry(), part.arguments().to_vec());
+    let entry = part.entry();
+    let arguments = part.arguments().to_vec();
     for instruction in part.entries(entry).collect::<Vec<_>>() {
         if !region.slots.contains(&instruction) {
             part.erase(instruction);
@@ -79,7 +80,8 @@ pub fn reduce_to_stub(function: &mut Function, split: &Split, names: &[&str]) ->
                 Some(function.module.keep(format!("!DILocation(line: 0, scope: {subprogram})")))
             });
         body.into_iter().for_each(|entry| function.erase(entry));
-        let (callee, result) = (function.module.find(name)?, function.header().result);
+        let callee = function.module.find(name)?;
+        let result = function.header().result;
         let mut builder = Builder::new(function, Place::End(region.start));
         builder.defaults.location = location;
         let call = builder.call_global(callee, &region.inputs);

@@ -164,7 +164,8 @@ fn returns(function: &Function, block: Block) -> bool {
 }
 
 fn reachable(start: Block, successors: impl Fn(Block) -> Vec<Block>) -> FxHashSet<Block> {
-    let (mut found, mut pending) = (FxHashSet::from_iter([start]), vec![start]);
+    let mut found = FxHashSet::from_iter([start]);
+    let mut pending = vec![start];
     while let Some(block) = pending.pop() {
         pending.extend(successors(block).into_iter().filter(|&next| found.insert(next)));
     }
@@ -203,8 +204,10 @@ fn hot_successors(function: &Function, block: Block) -> Vec<Block> {
 /// The tests at the start of a function and the returns that they lead to, if one block is all
 /// that they lead to besides.
 fn early_exits(function: &Function, costs: &[Cost]) -> Option<FxHashSet<Block>> {
-    let (mut kept, mut best) = (FxHashSet::from_iter([function.entry()]), None);
-    let (mut spent, mut has_exit) = (costs[function.entry().index()], false);
+    let mut kept = FxHashSet::from_iter([function.entry()]);
+    let mut best = None;
+    let mut spent = costs[function.entry().index()];
+    let mut has_exit = false;
     while spent <= MAX_GUARD_COST && kept.len() <= MAX_GUARD_BLOCKS {
         let open = frontier(function, &kept);
         if has_exit && open.len() == 1 {
@@ -223,7 +226,8 @@ fn early_exits(function: &Function, costs: &[Cost]) -> Option<FxHashSet<Block>> 
         };
         let Some(next) = open.into_iter().filter(may_join).min_by_key(rank) else { break };
         kept.insert(next);
-        (spent, has_exit) = (spent + costs[next.index()], has_exit || returns(function, next));
+        spent = spent + costs[next.index()];
+        has_exit = has_exit || returns(function, next);
     }
     best
 }

@@ -19,7 +19,8 @@ pub fn emit(
     // A phi's operands may lead back to it, so they come after it.
     for (id, node) in tree.nodes.iter().enumerate() {
         if let Kind::Phi(sources) = &node.kind {
-            let (phi, mut operands) = (emitter.vector(id), Vec::new());
+            let phi = emitter.vector(id);
+            let mut operands = Vec::new();
             for (&operand, &source) in node.operands.iter().zip(sources) {
                 operands.extend([emitter.vector(operand), emitter.function.label(source)]);
             }
@@ -71,8 +72,8 @@ impl Emitter<'_, '_> {
             Kind::Phi(_) => Vec::new(),
             _ => node.operands.iter().map(|&operand| self.vector(operand)).collect(),
         };
-        let (ty, builder) =
-            (node.ty(self.function), &mut Builder::before(self.function, node.anchor));
+        let ty = node.ty(self.function);
+        let builder = &mut Builder::before(self.function, node.anchor);
         let own_location = node.lanes.iter().find_map(|&lane| builder.location(lane));
         builder.defaults.location = own_location.or(builder.defaults.location);
         let vector = match &node.kind {
@@ -149,7 +150,8 @@ fn compute(
         }
         None => {
             let flags = lanes.iter().fold(Flags::all(), |flags, &lane| flags & builder.flags(lane));
-            let (fast_math, attachments) = (Default::default(), Attachments::default());
+            let fast_math = Default::default();
+            let attachments = Attachments::default();
             let data =
                 Instruction { ty, flags, fast_math, attachments, ..builder.data(model).clone() };
             builder.build(data, inputs)

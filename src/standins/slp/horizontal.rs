@@ -37,7 +37,8 @@ impl Vectorizer<'_, '_, '_> {
     }
 
     fn chain(&self, root: Value) -> Option<Chain> {
-        let (function, environment) = (&*self.function, &self.setting.environment);
+        let function = &*self.function;
+        let environment = &self.setting.environment;
         // `minimumnum` orders the zeros, which the reduction need not.
         let orders_zeros = |value| {
             let math = environment.math_call(function, value).map(|math| math.function);
@@ -90,7 +91,8 @@ impl Vectorizer<'_, '_, '_> {
         for width in self.widths(ty, leaves.len(), MAX_REGISTERS) {
             let mut run_start = 0;
             for &length in &runs {
-                let (first, end) = (run_start, run_start + length);
+                let first = run_start;
+                let end = run_start + length;
                 run_start = end;
                 let aligned = (first..end)
                     .step_by(width)
@@ -107,7 +109,9 @@ impl Vectorizer<'_, '_, '_> {
     }
 
     fn reduce(&mut self, chain: &Chain, lanes: &[Value], rest: &[Value]) -> Option<Value> {
-        let (root, model, function) = (chain.instructions[0], self.setting.model, &*self.function);
+        let root = chain.instructions[0];
+        let model = self.setting.model;
+        let function = &*self.function;
         let whole: Cost =
             chain.instructions.iter().map(|&it| model.instruction(function, it)).sum();
         let saved = whole * (lanes.len() as Cost - 1) / (chain.leaves.len() as Cost - 1);

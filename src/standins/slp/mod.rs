@@ -20,8 +20,8 @@ use crate::pipeline::Context;
 use crate::target::{Cost, CostModel};
 
 pub fn run(function: &mut Function, context: &mut Context) {
-    let (model, environment) =
-        (CostModel::new(function, context.processor(function)), context.environment);
+    let model = CostModel::new(function, context.processor(function));
+    let environment = context.environment;
     if model.vector_bits == 0 || environment.strict || function.has_attribute("noimplicitfloat") {
         return;
     }

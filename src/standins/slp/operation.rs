@@ -31,7 +31,8 @@ impl Lanewise {
         model: Value,
         width: u32,
     ) -> Option<Lanewise> {
-        let (op, ty) = (function.op(model), function.ty(model));
+        let op = function.op(model);
+        let ty = function.ty(model);
         let callee = match op {
             Op::Call => Some(Callee::of(function, environment, model, width)?),
             Op::FNeg | Op::Freeze | Op::Select | Op::ICmp | Op::FCmp => None,
@@ -129,7 +130,8 @@ impl Callee {
         call: Value,
         width: u32,
     ) -> Option<Callee> {
-        let (ty, arguments) = (function.ty(call), function.call_arguments(call));
+        let ty = function.ty(call);
+        let arguments = function.call_arguments(call);
         let Some(math) = environment.math_call(function, call) else {
             let intrinsic = function.intrinsic(call).filter(|it| it.lanewise_arguments() > 0)?;
             environment.replaceable_callee(function, call)?;
@@ -138,8 +140,8 @@ impl Callee {
         let is_plain =
             matches!(math.function.shape(), Shape::Unary | Shape::Binary | Shape::Ternary);
         let exists = || {
-            let (types, style) =
-                (vec![ty.vector(width); arguments.len()], Style::like(function, call, math));
+            let types = vec![ty.vector(width); arguments.len()];
+            let style = Style::like(function, call, math);
             let spelling = environment.spelling_for(function, math.function, &types, style);
             spelling == Some(Spelling::Intrinsic)
                 || spelling.is_some() && matches!(width, 2 | 3 | 4 | 8 | 16)
@@ -159,7 +161,8 @@ pub fn likeness(function: &Function, first: Value, second: Value) -> u32 {
 }
 
 fn likeness_within(function: &Function, first: Value, second: Value, depth: u32) -> u32 {
-    let (op, inputs) = (function.op(first), [first, second].map(|it| function.operands(it)));
+    let op = function.op(first);
+    let inputs = [first, second].map(|it| function.operands(it));
     let deeper =
         |a: usize, b: usize| likeness_within(function, inputs[0][a], inputs[1][b], depth - 1);
     match op {

@@ -39,7 +39,8 @@ impl Plan {
     ) -> Plan {
         let model = &setting.model;
         let members = members(function, model, tree);
-        let (mut kept, mut wanted) = (FxHashSet::default(), FxHashSet::default());
+        let mut kept = FxHashSet::default();
+        let mut wanted = FxHashSet::default();
 
         // A scalar, the instruction that needs it, and whether a vector made just before is in time.
         let mut needs: Vec<_> =

@@ -31,7 +31,8 @@ impl Vectorizer<'_, '_, '_> {
     }
 
     pub(super) fn store_chains(&mut self, block: Block) {
-        let (mut open, mut groups) = (FxHashMap::default(), Vec::<BTreeMap<_, _>>::new());
+        let mut open = FxHashMap::default();
+        let mut groups = Vec::<BTreeMap<_, _>>::new();
         for store in
             self.function.instructions(block).filter(|&it| self.function.op(it) == Op::Store)
         {
@@ -61,7 +62,8 @@ impl Vectorizer<'_, '_, '_> {
         let stores: Vec<_> = run.iter().map(|(store, _)| *store).collect();
         can_sink(self.function, &self.setting.environment, &stores, &[])?;
         let lanes: Vec<_> = stores.iter().map(|&store| self.function.operand(store, 0)).collect();
-        let (first, model) = (&run[0].1, self.setting.model);
+        let first = &run[0].1;
+        let model = self.setting.model;
         let cost = model.memory(first.ty.vector(run.len() as u32))
             - run.len() as Cost * model.memory(first.ty);
         let last = last_of(self.function, stores.iter().copied())?;
@@ -99,7 +101,8 @@ impl Vectorizer<'_, '_, '_> {
             return;
         }
         // By lane, the `insertelement` that fills it.
-        let (mut inserts, mut base) = (BTreeMap::new(), last);
+        let mut inserts = BTreeMap::new();
+        let mut base = last;
         while function.op(base) == Op::InsertElement
             && function.block_of(base) == Some(block)
             && (base == last || function.use_count(base) == 1)
@@ -130,7 +133,8 @@ impl Vectorizer<'_, '_, '_> {
         last: Value,
         base: Value,
     ) -> bool {
-        let (ty, model) = (self.function.ty(last), self.setting.model);
+        let ty = self.function.ty(last);
+        let model = self.setting.model;
         let scalar = |&(_, insert): &(u32, Value)| self.function.operand(insert, 1);
         let lanes: Vec<_> = part.iter().map(scalar).collect();
         let rest: Vec<_> = all.iter().filter(|it| !part.contains(it)).collect();

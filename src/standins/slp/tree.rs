@@ -85,7 +85,8 @@ fn mask_into(source: &[Value], lanes: &[Value]) -> Mask {
 impl Grower<'_, '_> {
     /// The node that gives `lanes` as a vector before `user`.
     fn bundle(&mut self, lanes: &[Value], user: Value, depth: u32) -> usize {
-        let (id, set) = (self.nodes.len(), sorted(lanes));
+        let id = self.nodes.len();
+        let set = sorted(lanes);
         let known = self.known.get(&set).copied();
         if let Some(same) = known.filter(|&known| self.nodes[known].lanes == lanes) {
             return same;
@@ -105,7 +106,8 @@ impl Grower<'_, '_> {
                 Some((kind, anchor)) => {
                     self.known.insert(set, id);
                     let inputs = self.inputs(&kind, lanes, anchor);
-                    (self.nodes[id].kind, self.nodes[id].anchor) = (kind, anchor);
+                    self.nodes[id].kind = kind;
+                    self.nodes[id].anchor = anchor;
                     let operands =
                         inputs.iter().map(|(lanes, at)| self.bundle(lanes, *at, depth + 1));
                     self.nodes[id].operands = operands.collect();
@@ -142,7 +144,8 @@ impl Grower<'_, '_> {
     }
 
     fn extracted(&self, lanes: &[Value]) -> Option<Kind> {
-        let (function, mut sources) = (&*self.function, Vec::new());
+        let function = &*self.function;
+        let mut sources = Vec::new();
         let mut pick = |&lane: &Value| {
             let (Op::ExtractElement, &[vector, index]) =
                 (function.op(lane), function.operands(lane))
@@ -152,7 +155,8 @@ impl Grower<'_, '_> {
             if !sources.contains(&vector) {
                 sources.push(vector);
             }
-            let (ty, index) = (function.ty(vector), function.as_int(index)?.unsigned());
+            let ty = function.ty(vector);
+            let index = function.as_int(index)?.unsigned();
             let first = if vector == sources[0] { 0 } else { ty.lanes() };
             let fits = ty == function.ty(sources[0])
                 && !ty.is_scalable()
@@ -211,7 +215,8 @@ impl Grower<'_, '_> {
     }
 
     fn compute(&self, lanes: &[Value]) -> Option<Kind> {
-        let (function, environment) = (&*self.function, &self.setting.environment);
+        let function = &*self.function;
+        let environment = &self.setting.environment;
         let mut groups: Vec<(Lanewise, Vec<Value>)> = Vec::new();
         for &lane in lanes {
             match groups.iter_mut().find(|it| it.0.matches(function, environment, lane).is_some()) {
@@ -259,7 +264,8 @@ impl Grower<'_, '_> {
 
     /// Each lane's inputs, exchanged where that is allowed and makes neighbours more alike.
     fn rows(&mut self, groups: &[(Lanewise, Vec<Value>)], lanes: &[Value]) -> Vec<Vec<Value>> {
-        let (mut rows, mut commutes) = (Vec::new(), Vec::new());
+        let mut rows = Vec::new();
+        let mut commutes = Vec::new();
         for &lane in lanes {
             let own = groups.iter().find(|(_, members)| members.contains(&lane));
             let operation = own.unwrap_or(&groups[0]).0;

@@ -5,9 +5,13 @@ use crate::analysis::Address;
 use crate::ir::{Detail, IntPredicate, Op, Value};
 
 pub fn fold(site: &mut Site, name: &str) -> Option<Value> {
-    let (left, right) = (site.arguments[0], site.arguments[1]);
-    let (limit, ty, zero) = (site.arguments.get(2).copied(), site.result, site.nothing());
-    let (bound, is_string) = (limit.and_then(|limit| site.number(limit)), name.starts_with("str"));
+    let left = site.arguments[0];
+    let right = site.arguments[1];
+    let limit = site.arguments.get(2).copied();
+    let ty = site.result;
+    let zero = site.nothing();
+    let bound = limit.and_then(|limit| site.number(limit));
+    let is_string = name.starts_with("str");
     if left == right || bound == Some(0) {
         return Some(zero);
     }
@@ -41,14 +45,17 @@ pub fn fold(site: &mut Site, name: &str) -> Option<Value> {
     let size = bound.filter(|size| [2, 4, 8].contains(size))?;
     let fits_register = site.module.layout.native_widths.contains(&(8 * size as u32));
     (fits_register && site.is_only_tested_against(zero)).then(|| {
-        let (left, right) = (site.read(left, size), site.read(right, size));
+        let left = site.read(left, size);
+        let right = site.read(right, size);
         site.answer_tests(|site, predicate| site.icmp(predicate, left, right))
     })
 }
 
 fn of_constants(site: &mut Site, limit: Option<Value>, is_string: bool) -> Option<Value> {
     let [left, right] = [0, 1].map(|side| site.contents(site.arguments[side]));
-    let (left, right, ty) = (left?, right?, site.result);
+    let left = left?;
+    let right = right?;
+    let ty = site.result;
     let bound = limit.and_then(|limit| site.number(limit));
     let mut pairs = left.bytes.iter().zip(&right.bytes).zip(0u64..);
     let Some(((first, second), at)) =

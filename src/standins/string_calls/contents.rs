@@ -55,7 +55,8 @@ impl Contents {
 
 /// Writes a constant at the start of `image`. Addresses, padding and `undef` stay unknown.
 fn lay_out(function: &Function, value: Value, image: &mut [Option<u8>]) -> Option<()> {
-    let (module, ty) = (function.module, function.ty(value));
+    let module = function.module;
+    let ty = function.ty(value);
     let size = module.store_size(ty)? as usize;
     let mut bytes = match function.constant(value)? {
         Constant::Zero => vec![0; size],

@@ -109,12 +109,14 @@ pub fn memory(site: &mut Site, name: &str) -> Option<Value> {
 
 /// `strcpy`, `stpcpy`, `strcat` and `strncat`.
 pub fn whole_string(site: &mut Site, name: &str) -> Option<Value> {
-    let (to, from) = (site.arguments[0], site.arguments[1]);
+    let to = site.arguments[0];
+    let from = site.arguments[1];
     let bound = site.arguments.get(2).map_or(Some(u64::MAX), |&limit| site.number(limit));
     let length = site.string(from).map(|text| text.len() as u64);
     if name.ends_with("cat") {
         if bound != Some(0) && length != Some(0) {
-            let (length, room) = (length?, bound?.saturating_add(1));
+            let length = length?;
+            let room = bound?.saturating_add(1);
             let used = site.call_c("strlen", &[to])?;
             let end = site.advance(to, used);
             copy_truncated(site, end, from, length, room)?;
@@ -134,7 +136,8 @@ pub fn padded_string(site: &mut Site, name: &str) -> Option<Value> {
     /// Up to this size, one copy from a padded constant beats a copy and a fill.
     const MAX_PADDED: u64 = 128;
     let [to, from, limit] = site.arguments[..] else { return None };
-    let (bound, zero) = (site.number(limit), site.zero(Type::I8));
+    let bound = site.number(limit);
+    let zero = site.zero(Type::I8);
     let copied = match (bound, site.string(from)) {
         (Some(0), _) => 0,
         (_, Some(text)) if text.is_empty() => {

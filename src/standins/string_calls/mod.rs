@@ -28,7 +28,8 @@ pub fn simplify(function: &mut Function, context: &mut Context, call: Value) -> 
     if !is_standard || !context.options.allows(rule) {
         return false;
     }
-    let (mark, was_changed) = (function.value_count(), function.changed);
+    let mark = function.value_count();
+    let was_changed = function.changed;
     let Some(result) = fold(&mut Site::new(function, environment, call), name) else {
         function.erase_since(mark);
         function.changed = was_changed;

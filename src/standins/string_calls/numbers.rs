@@ -6,7 +6,8 @@ use crate::ir::IntPredicate::{Ne, Ult};
 use crate::ir::{Constant, Intrinsic, Op, Type, Value};
 
 pub fn arithmetic(site: &mut Site, name: &str) -> Option<Value> {
-    let (value, result) = (site.arguments[0], site.result);
+    let value = site.arguments[0];
+    let result = site.result;
     let ty = site.ty(value);
     if let Some(number) = site.as_int(value) {
         let bits = number.unsigned();
@@ -34,7 +35,8 @@ pub fn arithmetic(site: &mut Site, name: &str) -> Option<Value> {
         _ if name.starts_with("ffs") => {
             let value = site.unary(Op::Freeze, value);
             let zeros = flagged(site, Intrinsic::Cttz, value, true);
-            let (position, none) = (site.binary_with(Op::Add, zeros, 1), site.zero(ty));
+            let position = site.binary_with(Op::Add, zeros, 1);
+            let none = site.zero(ty);
             let has_bit = site.compare_with(Ne, value, 0);
             site.select(has_bit, position, none)
         }

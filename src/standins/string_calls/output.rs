@@ -20,8 +20,10 @@ impl Output {
 
     /// What the format at argument `position` makes of the arguments after it.
     fn of_format(site: &mut Site, position: usize) -> Option<Output> {
-        let (pointer, values) = (site.arguments[position], site.arguments[position + 1..].to_vec());
-        let (format, int) = (site.string(pointer)?, site.int_type());
+        let pointer = site.arguments[position];
+        let values = site.arguments[position + 1..].to_vec();
+        let format = site.string(pointer)?;
+        let int = site.int_type();
         match (&format[..], values.first().map(|&value| (value, site.ty(value)))) {
             _ if !format.contains(&b'%') => return Some(Output::Text(format, Some(pointer))),
             (b"%c", Some((value, ty))) if ty == int => return Some(Output::Character(value)),
@@ -29,8 +31,9 @@ impl Output {
             (b"%s\n", Some((value, Type::PTR))) => return Some(Output::Line(value)),
             _ => {}
         }
-        let (mut text, mut format, mut values) =
-            (Vec::new(), format.into_iter(), values.into_iter());
+        let mut text = Vec::new();
+        let mut format = format.into_iter();
+        let mut values = values.into_iter();
         while let Some(byte) = format.next() {
             if byte != b'%' {
                 text.push(byte);
@@ -57,7 +60,8 @@ impl Output {
 
 /// The replacements report success and failure differently, so the result must be unused.
 pub fn to_stream(site: &mut Site, name: &str) -> Option<Value> {
-    let (first, int) = (site.arguments[0], site.int_type());
+    let first = site.arguments[0];
+    let int = site.int_type();
     let (output, stream) = match (name, &site.arguments.clone()[..]) {
         ("printf", _) => (Output::of_format(site, 0)?, None),
         ("fprintf", _) => (Output::of_format(site, 1)?, Some(first)),
@@ -93,7 +97,8 @@ pub fn to_stream(site: &mut Site, name: &str) -> Option<Value> {
         (Output::Line(line), None) => site.call_c("puts", &[line]),
         (Output::Text(text, pointer), Some(stream)) if !site.wants_small_code() => {
             let pointer = pointer.or_else(|| site.literal(&text))?;
-            let (size, count) = (site.size(text.len() as u64), site.size(1));
+            let size = site.size(text.len() as u64);
+            let count = site.size(1);
             site.call_c("fwrite", &[pointer, size, count, stream])
         }
         (Output::String(string), Some(stream)) => site.call_c("fputs", &[string, stream]),
@@ -103,7 +108,8 @@ pub fn to_stream(site: &mut Site, name: &str) -> Option<Value> {
 
 /// `sprintf` and `snprintf`.
 pub fn to_buffer(site: &mut Site, name: &str) -> Option<Value> {
-    let (to, is_bounded) = (site.arguments[0], name == "snprintf");
+    let to = site.arguments[0];
+    let is_bounded = name == "snprintf";
     // POSIX has both fail past `INT_MAX`.
     let largest = u64::MAX >> (65 - site.result.int_width()?);
     let room = if is_bounded { site.number(site.arguments[1])? } else { largest };

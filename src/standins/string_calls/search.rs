@@ -57,7 +57,8 @@ fn known_length(site: &mut Site, string: Value, width: usize) -> Option<Value> {
         Some(site.size(length as u64))
     };
     if let (Op::Select, &[condition, first, second]) = (site.op(string), site.operands(string)) {
-        let (first, second) = (constant(site, first)?, constant(site, second)?);
+        let first = constant(site, first)?;
+        let second = constant(site, second)?;
         return Some(site.select(condition, first, second));
     }
     let Address { origin, offset, .. } = Address::of(site, string);
@@ -85,7 +86,8 @@ struct Search {
 
 /// `memchr`, `memrchr`, `strchr` and `strrchr`.
 pub fn character(site: &mut Site, name: &str) -> Option<Value> {
-    let (start, wanted) = (site.arguments[0], site.arguments[1]);
+    let start = site.arguments[0];
+    let wanted = site.arguments[1];
     let is_backward = matches!(name, "memrchr" | "strrchr");
     if site.ty(start) != site.result {
         return None;
@@ -103,7 +105,8 @@ pub fn character(site: &mut Site, name: &str) -> Option<Value> {
         && count.is_none_or(|count| site.is_nonzero(count))
         && site.is_only_tested_against(start)
     {
-        let (first, wanted) = (site.read(start, 1), site.low_byte(wanted));
+        let first = site.read(start, 1);
+        let wanted = site.low_byte(wanted);
         return Some(site.answer_tests(|site, predicate| site.icmp(predicate, first, wanted)));
     }
     match (name, count) {
@@ -118,13 +121,15 @@ pub fn character(site: &mut Site, name: &str) -> Option<Value> {
 
 impl Search {
     fn fold(self, site: &mut Site) -> Option<Value> {
-        let (bound, null) = (site.number(self.count), site.nothing());
+        let bound = site.number(self.count);
+        let null = site.nothing();
         if bound == Some(0) {
             return Some(null);
         }
         let Some(mut contents) = site.contents(self.start) else {
             return (bound == Some(1)).then(|| {
-                let (first, wanted) = (site.read(self.start, 1), site.low_byte(self.wanted));
+                let first = site.read(self.start, 1);
+                let wanted = site.low_byte(self.wanted);
                 let is_found = site.icmp(Eq, first, wanted);
                 site.select(is_found, self.start, null)
             });
@@ -141,7 +146,8 @@ impl Search {
         if self.is_backward {
             places.reverse();
         }
-        let (mut seen, keeps_all) = ([false; 256], self.is_backward && bound.is_none());
+        let mut seen = [false; 256];
+        let keeps_all = self.is_backward && bound.is_none();
         places.retain(|&(byte, _)| {
             let is_first = !std::mem::replace(&mut seen[usize::from(byte)], true);
             wanted.is_none_or(|wanted| wanted == byte) && (is_first || keeps_all)
@@ -167,7 +173,8 @@ impl Search {
 fn test_membership(site: &mut Site, wanted: Value, set: &[bool; 256]) -> Option<Value> {
     let members: Vec<u64> = (0..256).filter(|&byte| set[byte as usize]).collect();
     let ranges: Vec<_> = members.chunk_by(|low, high| low + 1 == *high).collect();
-    let (lowest, span) = (*members.first()?, members.last()? - members[0] + 1);
+    let lowest = *members.first()?;
+    let span = members.last()? - members[0] + 1;
     let register = site.module.layout.native_widths.iter().find(|&&bits| span <= u64::from(bits));
     let register = register.copied().filter(|&bits| (8..=64).contains(&bits));
     if site.wants_small_code() || span == 256 || ranges.len() > MAX_TESTS && register.is_none() {
@@ -207,11 +214,13 @@ fn test_membership(site: &mut Site, wanted: Value, set: &[bool; 256]) -> Option<
 
 /// `strspn`, `strcspn`, `strpbrk` and `strstr`.
 pub fn string(site: &mut Site, name: &str) -> Option<Value> {
-    let (start, other) = (site.arguments[0], site.arguments[1]);
+    let start = site.arguments[0];
+    let other = site.arguments[1];
     if site.result.is_pointer() && site.result != site.ty(start) {
         return None;
     }
-    let (text, pattern) = (site.string(start), site.string(other));
+    let text = site.string(start);
+    let pattern = site.string(other);
     let pointer = |site: &mut Site, at: Option<usize>| match at {
         Some(at) => site.advance_by(start, at as u64),
         None => site.nothing(),

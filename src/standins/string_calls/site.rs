@@ -37,7 +37,8 @@ impl DerefMut for Site<'_, '_> {
 /// What is known.
 impl<'f, 'm> Site<'f, 'm> {
     pub fn new(function: &'f mut Function<'m>, environment: Environment<'f>, call: Value) -> Self {
-        let (arguments, result) = (function.call_arguments(call).to_vec(), function.ty(call));
+        let arguments = function.call_arguments(call).to_vec();
+        let result = function.ty(call);
         Site { builder: Builder::before(function, call), environment, call, arguments, result }
     }
 
@@ -174,7 +175,8 @@ impl Site<'_, '_> {
     }
 
     pub fn terminate(&mut self, string: Value, length: u64) {
-        let (end, zero) = (self.advance_by(string, length), self.zero(Type::I8));
+        let end = self.advance_by(string, length);
+        let zero = self.zero(Type::I8);
         self.store(zero, end, 1);
     }
 
@@ -201,8 +203,9 @@ impl Site<'_, '_> {
     /// A new constant that holds `text` and a terminator. Functions are rewritten side by side, so
     /// its name follows from its contents.
     pub fn literal(&mut self, text: &[u8]) -> Option<Value> {
-        let (module, bytes, mut hasher) =
-            (self.module, [text, &[0]].concat(), DefaultHasher::new());
+        let module = self.module;
+        let bytes = [text, &[0]].concat();
+        let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);
         let array = Compound::Array { length: bytes.len() as u64, element: Type::I8 };
         let variable = Variable {

@@ -59,7 +59,8 @@ impl<'m> CostModel<'m> {
     }
 
     pub fn instruction(&self, function: &Function, instruction: Value) -> Cost {
-        let (op, ty) = (function.op(instruction), function.ty(instruction));
+        let op = function.op(instruction);
+        let ty = function.ty(instruction);
         let operands = function.operands(instruction);
         let lane = |index| function.as_int(index).map_or(u32::MAX, |it| it.unsigned() as u32);
         match (op, operands) {
@@ -94,7 +95,8 @@ impl<'m> CostModel<'m> {
         shape: impl Fn(Type) -> Type,
         flags: FastMath,
     ) -> Cost {
-        let (op, ty) = (function.op(instruction), shape(function.ty(instruction)));
+        let op = function.op(instruction);
+        let ty = shape(function.ty(instruction));
         let operands = function.operands(instruction);
         let source = || shape(function.ty(operands[0]));
         let constant = || function.as_int(operands[1]).map(|number| number.unsigned());
@@ -202,7 +204,8 @@ impl<'m> CostModel<'m> {
 
     /// A `shufflevector` of two vectors of type `source`.
     pub fn shuffle(&self, source: Type, mask: &[Option<u32>]) -> Cost {
-        let (lanes, result) = (source.lanes(), source.vector(mask.len() as u32));
+        let lanes = source.lanes();
+        let result = source.vector(mask.len() as u32);
         let picks = || mask.iter().zip(0..).filter_map(|(from, to)| Some(((*from)?, to)));
         let uses_both = picks().any(|(from, _)| from < lanes) && picks().any(|(it, _)| it >= lanes);
         let work = match (picks().all(|(from, to)| from % lanes == to), uses_both) {
@@ -224,7 +227,8 @@ impl<'m> CostModel<'m> {
             return Cost::from(ty.lanes()) * (step(ty.scalar()) + self.lane(ty, 1));
         }
         let halving = |level: u32| {
-            let (whole, half) = (ty.vector(2 << level), ty.vector(1 << level));
+            let whole = ty.vector(2 << level);
+            let half = ty.vector(1 << level);
             let is_split = self.registers(whole) > self.registers(half);
             let moving =
                 if is_split { 0 } else { self.rate(Work::Permute, ty).unwrap_or(1).min(1) };
