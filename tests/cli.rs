@@ -197,3 +197,24 @@ fn unchecked_text_cannot_spoil_the_output() {
         );
     }
 }
+
+#[test]
+fn print_after_shows_the_module_as_each_named_pass_leaves_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "define float @f(float %x) {
+      %slot = alloca float
+      store float %x, ptr %slot
+      %y = load float, ptr %slot
+      %z = fmul float %y, 1.0
+      ret float %z
+    }";
+    fs::write(folder.path().join("in.ll"), text).unwrap();
+    let output = opt(folder.path(), &["in.ll", "-print-after=mem2reg,instcombine"]);
+    let shown = String::from_utf8(output.stderr).unwrap();
+    let (promoted, combined) = shown.split_once("; IR after instcombine\n").unwrap();
+    assert!(promoted.starts_with("; IR after mem2reg\n"), "{shown}");
+    assert!(promoted.contains("fmul float %x, 1.0") && !promoted.contains("alloca"), "{shown}");
+    assert!(combined.contains("ret float %x"), "{shown}");
+    assert_eq!(output.stdout, opt(folder.path(), &["in.ll"]).stdout);
+    assert_eq!(opt(folder.path(), &["in.ll", "--print-after", "gvn"]).status.code(), Some(2));
+}

@@ -10,7 +10,7 @@ use super::program::{Program, Site};
 use super::{cancellation, tracer};
 use crate::float::FastMath;
 use crate::ir::syntax::unescape_lossy;
-use crate::ir::{Function, GlobalId, Value};
+use crate::ir::{Function, GlobalId, References, Value};
 use crate::pipeline::{Context, Options, Session, Stage};
 use crate::remark::{Effect, Location, Remark, RemarkKind};
 use crate::text::ReadError;
@@ -45,13 +45,20 @@ pub fn protect(session: &mut Session) -> Result<(), ReadError> {
     let options = session.options;
     // Only the late stage splits sums, and LLVM leaves it far less code to search.
     let is_late = options.stage != Stage::Early;
-    let is_threatened =
-        |piece: &&str| piece.contains(" contract ") || is_late && piece.contains(" afn ");
-    if !(options.is_explaining && is_late || session.module.pieces.par_iter().any(is_threatened)) {
+    let module = &*session.module;
+    let is_threatened = |&id: &GlobalId| {
+        let text = module.text_of(id);
+        text.contains("contract") || is_late && (options.is_explaining || text.contains("afn"))
+    };
+    let threatened: Vec<_> = module.definitions().into_par_iter().filter(is_threatened).collect();
+    if threatened.is_empty() {
         return Ok(());
     }
+    // An idiom may start in a caller, and run through anything that this calls.
+    let references = References::of(module);
+    let callers = references.closure(threatened, References::naming);
+    let program = Program::read(module, &references.closure(callers, References::named_by))?;
     let mut removed = BTreeMap::<GlobalId, Vec<(Value, FastMath)>>::new();
-    let program = Program::read(session.module)?;
     for idiom in find(&program, options) {
         for &(site, denied) in &idiom.sites {
             let mut flags = denied & FastMath::CONTRACT;

@@ -1,5 +1,7 @@
 //! Turns fast-math flags into the marks of [`permission`], and takes those away again.
 
+use rayon::prelude::*;
+
 use super::assumptions;
 use super::permission::{self, SPLIT_MARK, ULP_ATTRIBUTE, ULP_MARK};
 use crate::float::FastMath;
@@ -15,15 +17,19 @@ const KEPT_ON_GPUS: FastMath =
 
 pub fn grant(session: &mut Session) -> Result<(), ReadError> {
     let module = &*session.module;
+    let grants_everywhere = !session.options.granted_everywhere().is_empty();
+    let has_flags =
+        |text: &str| FastMath::all().keywords().chain(["fast"]).any(|flag| text.contains(flag));
     let is_concerned = |&id: &GlobalId| {
         module.global(id).header().is_some_and(|header| {
             let text = module.text_of(id);
-            module.global(id).body().is_some() && mentions_floats(text)
+            let is_marked = |body| (grants_everywhere || has_flags(body)) && mentions_floats(text);
+            module.global(id).body().is_some_and(is_marked)
                 || text.contains("nofpclass")
                 || !assumptions::of_attributes(module, header.attributes).is_empty()
         })
     };
-    let ids: Vec<_> = module.ids().filter(is_concerned).collect();
+    let ids: Vec<_> = Vec::from_iter(module.ids()).into_par_iter().filter(is_concerned).collect();
     session.map(&ids, mark).map(drop)
 }
 

@@ -1,6 +1,7 @@
-//! Every function of a module at once, because idioms cross calls.
+//! Many functions at once, because idioms cross calls.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::float::MathFn;
 use crate::ir::{Block, Function, GlobalId, Module, Value};
@@ -26,7 +27,10 @@ pub struct Program<'m> {
 }
 
 impl<'m> Program<'m> {
-    pub fn read(module: &'m Module<'m>) -> Result<Program<'m>, ReadError> {
+    pub fn read(
+        module: &'m Module<'m>,
+        wanted: &FxHashSet<GlobalId>,
+    ) -> Result<Program<'m>, ReadError> {
         let read = |id: GlobalId| {
             let function = text::read_function(module, id)?;
             let order = function.dominators().reverse_postorder().to_vec();
@@ -35,10 +39,8 @@ impl<'m> Program<'m> {
             Ok(Body { id, function, order, size, has_floats })
         };
         let ids: Vec<_> = module.ids().collect();
-        let bodies: Vec<_> = ids
-            .par_iter()
-            .map(|&id| module.global(id).body().map(|_| read(id)).transpose())
-            .collect();
+        let bodies: Vec<_> =
+            ids.par_iter().map(|&id| wanted.contains(&id).then(|| read(id)).transpose()).collect();
         let bodies = bodies.into_iter().collect::<Result<_, _>>()?;
         Ok(Program { module, library: Library::new(module), bodies })
     }

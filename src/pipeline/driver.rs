@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::table::{Pass, Run, STRICT};
+use super::table::{Pass, Run};
 use super::{Context, Options, Pipeline, target_options, unknown};
 use crate::guard::fp_options;
 use crate::guard::strict;
@@ -16,7 +16,7 @@ use crate::text::{self, ReadError};
 #[derive(Default)]
 pub struct Findings {
     pub remarks: Vec<Remark>,
-    /// The output of `print<...>` passes.
+    /// The output of `print<...>` passes and of `--print-after`.
     pub printed: String,
     /// Whether `inline-math` asked LLVM to interleave a loop.
     pub has_interleaved_loops: bool,
@@ -51,26 +51,28 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
     if !module.layout.is_given {
         module.layout = DataLayout::parse(triple.default_layout());
     }
-    let pipeline = Pipeline::of(options, triple);
-    let mut passes: Vec<_> =
-        pipeline.0.into_iter().filter(|pass| !matches!(pass.run, Run::Verify)).collect();
+    let Pipeline(passes) = Pipeline::of(options, triple);
     let mut session = Session { module, options, findings: Findings::default(), pass: "verify" };
     session.prepare(!passes.is_empty())?;
 
-    if !options.strictness.is_empty() || options.list_sites {
-        // These two use no flag, and bring `std::pow` and its kin to the line that calls them.
-        let preparing = passes.iter().take_while(|pass| matches!(pass.name, "mem2reg" | "inline"));
-        passes.insert(preparing.count(), &STRICT);
-    }
+    let is_shown = |pass: &Pass| options.print_after.contains(&pass.name);
     let is_function_pass = |pass: &Pass| matches!(pass.run, Run::Function(_));
+    let shares_reading = |first: &&Pass, second: &&Pass| {
+        is_function_pass(first) && is_function_pass(second) && !is_shown(first)
+    };
     let mut is_verified = false;
-    for group in
-        passes.chunk_by(|first, second| is_function_pass(first) && is_function_pass(second))
-    {
+    for group in passes.chunk_by(shares_reading) {
+        let last = group[group.len() - 1];
         session.pass = group[0].name;
-        match group[0].run {
-            Run::Module(run) => run(&mut session)?,
-            _ => session.run_function_passes(group, !std::mem::replace(&mut is_verified, true))?,
+        if let Run::Module(run) = last.run {
+            run(&mut session)?;
+        } else {
+            let verifies = !is_verified && reads_all(group);
+            session.run_function_passes(group, verifies)?;
+            is_verified |= verifies;
+        }
+        if is_shown(last) {
+            session.show_module(last);
         }
     }
     if !is_verified {
@@ -148,11 +150,11 @@ impl Session<'_, '_> {
     fn run_function_passes(
         &mut self,
         passes: &[&'static Pass],
-        is_first: bool,
+        verifies: bool,
     ) -> Result<(), ReadError> {
         let work = |function: &mut Function, context: &mut Context| {
             function.changed |= context.options.reprint;
-            if is_first {
+            if verifies {
                 unknown::report(function, context);
             }
             if passes.is_empty() || context.is_frozen(function) {
@@ -168,8 +170,29 @@ impl Session<'_, '_> {
                 check_own_work(function, pass.name);
             }
         };
-        self.map(&self.module.definitions(), work).map(drop)
+        let has_clue = |&id: &GlobalId| {
+            let body = self.module.global(id).body().unwrap_or_default();
+            passes.iter().flat_map(|pass| pass.clues).any(|clue| body.contains(clue))
+        };
+        let mut ids = self.module.definitions();
+        if !reads_all(passes) {
+            ids = ids.into_par_iter().filter(has_clue).collect();
+        }
+        self.map(&ids, work).map(drop)
     }
+
+    fn show_module(&mut self, pass: &Pass) {
+        let printed = &mut self.findings.printed;
+        printed.extend(["; IR after ", pass.name, "\n"]);
+        printed.extend(self.module.runs());
+        if !printed.ends_with('\n') {
+            printed.push('\n');
+        }
+    }
+}
+
+fn reads_all(passes: &[&Pass]) -> bool {
+    passes.is_empty() || passes.iter().any(|pass| pass.clues.is_empty())
 }
 
 /// Debug builds, and so all tests, verify what each pass leaves behind.

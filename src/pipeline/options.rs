@@ -15,6 +15,8 @@ pub struct Options {
     pub(crate) collect_remarks: bool,
     /// Print every function from the IR, changed or not.
     pub(crate) reprint: bool,
+    /// The passes after which the whole module is shown.
+    pub(crate) print_after: Vec<&'static str>,
     pub(crate) triple: Option<String>,
     pub(crate) data_layout: Option<String>,
     /// These three become attributes of the functions that lack them, as in LLVM's `opt`.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Context, Options, Session};
+use super::{Context, Options, Session, order};
 use crate::gpu::{codegenprepare, device_library, propagate_attributes};
 use crate::guard::{self, marks, strict};
 use crate::ir::Function;
@@ -18,6 +18,14 @@ use crate::text::ReadError;
 pub struct Pass {
     pub name: &'static str,
     pub run: Run,
+    /// Of a function pass: it has no work in a body whose text lacks all of these. None means any.
+    pub clues: &'static [&'static str],
+}
+
+impl Pass {
+    const fn with_clues(self, clues: &'static [&'static str]) -> Pass {
+        Pass { clues, ..self }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -30,19 +38,19 @@ pub enum Run {
 }
 
 const fn function(name: &'static str, run: fn(&mut Function, &mut Context)) -> Pass {
-    Pass { name, run: Run::Function(run) }
+    Pass { name, run: Run::Function(run), clues: &[] }
 }
 
 const fn module(name: &'static str, run: fn(&mut Session) -> Result<(), ReadError>) -> Pass {
-    Pass { name, run: Run::Module(run) }
+    Pass { name, run: Run::Module(run), clues: &[] }
 }
 
 static PASSES: &[Pass] = &[
     function("amdgpu-codegenprepare", codegenprepare::run),
     module("amdgpu-propagate-attributes-early", propagate_attributes::early),
     module("amdgpu-propagate-attributes-late", propagate_attributes::late),
-    function("amdgpu-simplifylib", device_library::simplify),
-    function("amdgpu-usenative", device_library::use_native),
+    function("amdgpu-simplifylib", device_library::simplify).with_clues(device_library::CLUES),
+    function("amdgpu-usenative", device_library::use_native).with_clues(device_library::CLUES),
     function("dce", dce::run),
     function("expand-reductions", expand_reductions::run),
     module("guard", guard::run),
@@ -51,21 +59,21 @@ static PASSES: &[Pass] = &[
     function("inline-math", math::run),
     function("instcombine", combine::instcombine),
     function("instsimplify", combine::instsimplify),
-    function("mem2reg", mem2reg::run),
+    function("mem2reg", mem2reg::run).with_clues(&["alloca"]),
     module("partial-inliner", partial_inliner::run),
     function("print<cost-model>", print_cost::run),
     function("print<permissions>", marks::print),
     function("print<reductions>", reductions::print),
     function("reductions", reductions::run),
     function("slp-vectorizer", slp::run),
-    Pass { name: "verify", run: Run::Verify },
+    Pass { name: "verify", run: Run::Verify, clues: &[] },
 ];
 
 /// Not in the table, since it runs whatever the passes.
-pub static STRICT: Pass = module("strict", strict::run);
+static STRICT: Pass = module("strict", strict::run);
 
 /// Not in the table, since it ends every pipeline that has the guard.
-static REVOKE: Pass = module("guard", marks::revoke);
+static REVOKE: Pass = module("revoke", marks::revoke);
 
 /// A part of the default pipeline.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -85,11 +93,10 @@ type Targets = fn(Triple) -> bool;
 const ALL: Targets = |_| true;
 const AMDGPU: Targets = |triple| triple.arch == Arch::AmdGpu;
 
-/// What runs without `-passes`, and on which targets.
+/// What runs without `-passes`, and on which targets. [`super::order`] says why in this order.
 const EARLY: &[(&str, Targets)] = &[
     ("mem2reg", ALL),
     ("inline", ALL),
-    // These use a call's `nnan` and `ninf` before the guard takes them.
     ("amdgpu-usenative", AMDGPU),
     ("amdgpu-simplifylib", AMDGPU),
     ("guard", ALL),
@@ -114,7 +121,7 @@ impl fmt::Display for PipelineError {
 
 impl std::error::Error for PipelineError {}
 
-fn find(name: &str) -> Result<&'static Pass, PipelineError> {
+pub fn find_pass(name: &str) -> Result<&'static Pass, PipelineError> {
     // LLVM's parameters, as in `instcombine<no-verify-fixpoint>`, only tune its own algorithms.
     let named = |name: &str| PASSES.iter().find(|pass| pass.name == name);
     named(name).or_else(|| named(name.strip_suffix('>')?.split_once('<')?.0)).ok_or_else(|| {
@@ -133,11 +140,19 @@ impl Pipeline {
             Stage::Late | Stage::LateAlone => [GUARD, LATE],
         };
         let names = parts.into_iter().flatten().filter(|(_, applies)| applies(triple));
-        let default = names.map(|(name, _)| find(name).expect("the stages name real passes"));
+        let default = names.map(|(name, _)| find_pass(name).expect("the stages name real passes"));
         let mut pipeline = options.pipeline.clone().unwrap_or_else(|| Pipeline(default.collect()));
+        pipeline.0.retain(|pass| !matches!(pass.run, Run::Verify));
+        if !options.strictness.is_empty() || options.list_sites {
+            let is_preparing = |pass: &&&Pass| matches!(pass.name, "mem2reg" | "inline");
+            pipeline.0.insert(pipeline.0.iter().take_while(is_preparing).count(), &STRICT);
+        }
         pipeline
             .0
             .extend((options.is_guarded() && options.stage != Stage::Early).then_some(&REVOKE));
+        if options.has_default_passes() {
+            debug_assert_eq!(order::broken_by(&pipeline), None);
+        }
         pipeline
     }
 
@@ -151,18 +166,20 @@ impl FromStr for Pipeline {
 
     /// `function(...)` and its kin say nothing that the table does not, so they are only checked.
     fn from_str(text: &str) -> Result<Pipeline, PipelineError> {
-        let (mut passes, mut depth) = (Vec::new(), 0usize);
+        let mut passes = Vec::new();
+        let mut depth = 0usize;
         let unbalanced = || PipelineError("the parentheses do not match".to_owned());
         for mut item in text.split(',').map(str::trim) {
             while let Some(inner) = ["function(", "module(", "cgscc("]
                 .iter()
                 .find_map(|opening| item.strip_prefix(opening))
             {
-                (item, depth) = (inner, depth + 1);
+                item = inner;
+                depth += 1;
             }
             let name = item.trim_end_matches(')');
             depth = depth.checked_sub(item.len() - name.len()).ok_or_else(unbalanced)?;
-            passes.push(find(name.trim())?);
+            passes.push(find_pass(name.trim())?);
         }
         if depth == 0 { Ok(Pipeline(passes)) } else { Err(unbalanced()) }
     }

@@ -11,6 +11,9 @@ use crate::pipeline::Context;
 use crate::rewrite::Rewriter;
 use crate::simplify::combine::{Step, combine, merge_sincos, rewrite_until_done};
 
+/// A part of every name in the library.
+pub const CLUES: &[&str] = &["@_Z", "__ocml_", "_pipe_"];
+
 pub fn simplify(function: &mut Function, context: &mut Context) {
     let is_library_call = |rewriter: &Rewriter, at: Value| {
         let is_library = |name: &str| {

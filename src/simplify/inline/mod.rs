@@ -7,14 +7,15 @@ mod legality;
 mod locations;
 mod splice;
 
+use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::legality::{can_inline_at, is_inlinable};
 pub use self::splice::inline_call;
 use crate::analysis::Loops;
-use crate::ir::{Function, GlobalId, Module, Op, Value};
+use crate::ir::{Function, GlobalId, Module, Op, References, Value};
 use crate::pipeline::{Context, Session};
 use crate::simplify::mem2reg;
 use crate::text::{self, ReadError};
@@ -38,34 +39,26 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
     if module.named_metadata.contains_key("llvm.gcov") {
         return Ok(());
     }
-    let mut ids = module.definitions();
-    ids.retain(|&id| mentions_floats(module.text_of(id)));
-    let surveys = session.map(&ids, |function, context| {
-        (candidate_callees(function), classify(function, context))
-    })?;
+    let references = References::of(module);
+    let is_candidate = |id| passes_floats(module, id) && !references.naming(id).is_empty();
+    let candidates = FxHashSet::from_iter(module.ids().filter(|&id| is_candidate(id)));
+    let callers = candidates.iter().flat_map(|&id| references.naming(id));
+    let mut waiting = BTreeSet::from_iter(callers.chain(&candidates).copied());
     let mut kinds = FxHashMap::default();
-    let mut waiting = FxHashMap::default();
-    for (id, (callees, kind)) in ids.into_iter().zip(surveys) {
-        if callees.is_empty() {
-            kinds.extend(kind.map(|kind| (id, kind)));
-        } else {
-            waiting.insert(id, callees);
-        }
-    }
 
     // Callees go first, so that each function is rewritten once. Cycles wait for the last level.
-    for level in 1..=LEVELS {
-        let is_ready = |callees: &[GlobalId]| {
-            level == LEVELS || !callees.iter().any(|callee| waiting.contains_key(callee))
-        };
-        let mut ready: Vec<_> =
-            waiting.iter().filter(|(_, callees)| is_ready(callees)).map(|(&id, _)| id).collect();
-        ready.sort_unstable();
+    for level in 0..=LEVELS {
+        let callees = |id| references.named_by(id).iter().filter(|id| candidates.contains(id));
+        let is_ready =
+            |&id: &GlobalId| level == LEVELS || !callees(id).any(|id| waiting.contains(id));
+        let mut ready: Vec<_> = waiting.iter().copied().filter(is_ready).collect();
+        ready.iter().for_each(|id| _ = waiting.remove(id));
+        ready
+            .retain(|&id| candidates.contains(&id) || callees(id).any(|id| kinds.contains_key(id)));
         let results = session.map(&ready, |function, context| {
             inline_callees(function, context, &kinds).map(|()| classify(function, context))
         })?;
         for (id, kind) in ready.into_iter().zip(results) {
-            waiting.remove(&id);
             kinds.extend(kind?.map(|kind| (id, kind)));
         }
     }
@@ -78,16 +71,9 @@ pub fn mentions_floats(text: &str) -> bool {
 }
 
 fn passes_floats(module: &Module, id: GlobalId) -> bool {
-    module.globals.get(id.0 as usize).is_some_and(|global| {
-        global.body().and(global.header()).is_some_and(|header| {
-            header.result.is_floating() || header.parameters.iter().any(|one| one.ty.is_floating())
-        })
+    module.global(id).header().is_some_and(|header| {
+        header.result.is_floating() || header.parameters.iter().any(|one| one.ty.is_floating())
     })
-}
-
-fn candidate_callees(function: &Function) -> Vec<GlobalId> {
-    let callees = function.all_instructions().filter_map(|call| function.callee(call));
-    callees.filter(|&callee| passes_floats(function.module, callee)).collect()
 }
 
 fn classify(function: &Function, context: &Context) -> Option<Kind> {
