@@ -98,7 +98,7 @@ fn bounded(claims: &[Claim], limit: f32) -> Result<Label, String> {
             return Err(fault(claim, &format!("{error} ULP off in {:?}", claim.format())));
         }
         largest = error.max(largest);
-        exhaustive = exhaustive | is_exhaustive;
+        exhaustive |= is_exhaustive;
     }
     Ok(Label::Bounded { largest_ulp: (largest * 100.0).ceil() / 100.0, exhaustive })
 }

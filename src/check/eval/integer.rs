@@ -49,7 +49,7 @@ pub fn binary(op: Op, flags: Flags, left: Integer, right: Integer) -> Option<Int
         Op::Add => checked(a.wrapping_add(b), a.checked_add(b), signed_a.checked_add(signed_b))?,
         Op::Sub => checked(a.wrapping_sub(b), a.checked_sub(b), signed_a.checked_sub(signed_b))?,
         Op::Mul => checked(a.wrapping_mul(b), a.checked_mul(b), signed_a.checked_mul(signed_b))?,
-        Op::UDiv => unless(Flags::EXACT, a % b != 0).map(|()| wrap(a / b))?,
+        Op::UDiv => unless(Flags::EXACT, !a.is_multiple_of(b)).map(|()| wrap(a / b))?,
         Op::SDiv => {
             unless(Flags::EXACT, signed_a % signed_b != 0)?;
             wrap((signed_a / signed_b) as u128)

@@ -226,7 +226,7 @@ fn early_exits(function: &Function, costs: &[Cost]) -> Option<FxHashSet<Block>> 
         };
         let Some(next) = open.into_iter().filter(may_join).min_by_key(rank) else { break };
         kept.insert(next);
-        spent = spent + costs[next.index()];
+        spent += costs[next.index()];
         has_exit = has_exit || returns(function, next);
     }
     best
