@@ -1,13 +1,13 @@
 #!/usr/bin/env python3
-"""Measure the accuracy and speed of inline-math's expansions, as clang compiles them.
+"""Measure the accuracy and speed of inline-math's expansions, as `binade cc` compiles them.
 
-    bench/math_functions.py sample [--count N] [--max-ulp N] [--aarch64] [CASE...]
-    bench/math_functions.py exhaustive [CASE...]
-    bench/math_functions.py speed
+    bench/math_functions.py sample [--count N] [--max-ulp N] [--builds NAME,...] [CASE...]
+    bench/math_functions.py exhaustive [--max-ulp N] [--builds NAME,...] [CASE...]
+    bench/math_functions.py speed [--max-ulp N] [--icx PATH]
 
-`sample` and `exhaustive` exit 1 if an error exceeds the bound that binade states for the call.
-They need an x86-64 processor with AVX2 and FMA, clang, MPFR and, for `exhaustive` and `speed`,
-SLEEF. `--aarch64` needs lld and qemu-user, and `speed` needs gcc.
+`sample` and `exhaustive` exit 1 if an error exceeds the bound that binade states for the call, or
+another promise is broken. They need an x86-64 processor with AVX2 and FMA, clang, MPFR and, for
+`exhaustive` and `speed`, SLEEF. The `aarch64` build needs lld and qemu-user, and `speed` needs gcc.
 """
 
 from __future__ import annotations
@@ -16,7 +16,6 @@ import argparse
 import json
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -27,8 +26,17 @@ SOURCES = Path(__file__).resolve().with_name("math")
 FORMATS = {32: "float", 64: "double"}
 AVX2 = "-march=x86-64-v3"
 STRICT = "-fno-math-errno"
-TARGETS = {"fma": f"{AVX2} {STRICT}", "plain": STRICT, "fast": f"{AVX2} -ffast-math"}
 AARCH64 = f"--target=aarch64-linux-gnu -nostdlibinc {STRICT}"
+BUILDS = {
+    "fma": f"{AVX2} {STRICT}",
+    "plain": STRICT,
+    "flushing": STRICT,
+    "serial": f"{AVX2} {STRICT} -DSERIAL",
+    "serial-plain": f"{STRICT} -DSERIAL",
+    "avx512": f"-march=x86-64-v4 -mprefer-vector-width=512 {STRICT}",
+    "aarch64": AARCH64,
+}
+DEFAULT_BUILDS = "fma,plain,flushing,serial,serial-plain"
 
 
 def run(*words: object) -> str:
@@ -57,29 +65,25 @@ class Workshop:
         return self.folder / output
 
     def expanded(self, name: str, flags: str) -> tuple[Path, dict[str, float]]:
-        """The loops as an object file, and the bounds. No other rewrite adds its error."""
-        clang, flags = self.options.clang, f"-O3 -fPIC {flags}"
-        front = self.compile(
-            clang, "loops.c", f"{name}.ll", flags, "-S -emit-llvm -Xclang -disable-llvm-passes"
-        )
-        remarks, result = self.folder / "remarks.json", self.folder / f"{name}.o"
-        run(
-            self.options.binade,
-            "opt -passes=mem2reg,inline-math",
-            front,
-            "-o",
-            front,
-            f"--max-ulp {self.options.max_ulp} --remarks",
-            remarks,
-        )
-        run(
-            clang, flags, "-Qunused-arguments -mllvm -misched-regpressure=0 -c", front, "-o", result
-        )
-        bounds: dict[str, float] = {}
-        for remark in json.loads(remarks.read_text())["remarks"]:
-            if remark["pass"] == "inline-math" and remark["kind"] == "applied":
-                bounds[remark["function"].removeprefix("loop_")] = remark["effect"]["ulp"]
-        return result, bounds
+        """The loops as an object file, and the bounds."""
+        binade, source = self.options.binade, SOURCES / "loops.c"
+        limit = f"--max-ulp {self.options.max_ulp}"
+        command = f"{self.options.clang} -O3 -fPIC -DBITS={self.bits} {flags}"
+        run(binade, "cc", limit, command, "-c", source, "-o", self.folder / f"{name}.o")
+        report = json.loads(run(binade, "explain --format json", limit, source, "--", command))
+        bounds = {
+            function.removeprefix("loop_"): finding["effect"].get("ulp", 0)
+            for finding in report["findings"]
+            if finding["pass"] == "inline-math" and finding["kind"] == "applied"
+            for function in finding["functions"]
+        }
+        return self.folder / f"{name}.o", bounds
+
+    def build(self, name: str) -> Build:
+        """The checker reads from the library's name what it may excuse."""
+        if name == "aarch64":
+            return self.emulated()
+        return self.native(name + "-loose" * (self.options.max_ulp > 4), BUILDS[name])
 
     def native(self, name: str, flags: str) -> Build:
         loops, bounds = self.expanded(name, flags)
@@ -100,22 +104,17 @@ class Workshop:
 
 def cases() -> list[str]:
     text = (SOURCES / "cases.h").read_text()
-    return re.findall(r"^(?:UNARY|BINARY|CASE|POWER|WITHIN)\((\w+),", text, re.MULTILINE)
+    return re.findall(r"^(?:UNARY|BINARY|CASE|POWER)\((\w+),", text, re.MULTILINE)
 
 
 def has_one_argument(case: str) -> bool:
-    return not re.search("pow|atan2|hypot|within|scaled", case)
+    return not re.search("pow|atan2|hypot|fmod|remainder", case)
 
 
 def check_accuracy(shop: Workshop) -> int:
     """Prints `error/bound` for each case and build, and returns the number of failures."""
     options, is_exhaustive = shop.options, shop.options.mode == "exhaustive"
-    builds = {name: shop.native(name, flags) for name, flags in TARGETS.items()}
-    if not is_exhaustive:
-        flushing = shutil.copy(builds["fast"].library, shop.folder / "fast-flush.so")
-        builds["flushing"] = Build(Path(flushing), builds["fast"].bounds)
-    if options.aarch64:
-        builds["aarch64"] = shop.emulated()
+    builds = {name: shop.build(name) for name in options.builds.split(",")}
     extra = f"{AVX2} -DEXHAUSTIVE" if is_exhaustive else ""
     checker = shop.compile(options.clang, "accuracy.c", "accuracy", "-O3 -lmpfr -lm -ldl", extra)
     print(f"{FORMATS[shop.bits]:14}" + "".join(f"{name:>20}" for name in builds), flush=True)
@@ -128,35 +127,39 @@ def check_accuracy(shop: Workshop) -> int:
             error, where = line.split(maxsplit=1)
             bound = build.bounds.get(case)
             cells += f"{f'{error}/{bound:g}' if bound is not None else 'not expanded':>20}"
-            must_expand = options.max_ulp >= 4 and name not in ("fast", "flushing")
-            if must_expand if bound is None else not float(error) <= bound <= options.max_ulp:
-                failures, notes = failures + 1, f"{notes}  FAILED: {name} at {where}"
+            must_expand = not name.startswith("serial")
+            is_within = bound is not None and float(error) <= bound <= options.max_ulp
+            if must_expand if bound is None else not is_within or float(error) >= options.max_ulp:
+                failures, notes = failures + 1, f"{notes}  FAILED: {name}, {where}"
         print(f"{case:14}{cells}{notes}", flush=True)
     return failures
 
 
 def compare_speed(shop: Workshop) -> None:
     """Prints nanoseconds per element."""
-    clang, shared = shop.options.clang, "-march=native -fPIC -shared"
-    vectorized = "-Ofast -march=native -fPIC -c -D_GNU_SOURCE -include math.h"
-    # Linking with -Ofast would turn on flush-to-zero for the whole process.
-    run(
-        clang,
-        "-shared",
-        shop.compile("gcc", "loops.c", "libmvec.o", vectorized),
-        "-lmvec -lm -o",
-        shop.folder / "libmvec.so",
-    )
+    options = shop.options
+    is_faithful = options.max_ulp <= 1
+
+    def peer(name: str, compiler: str, source: str, *libraries: object) -> Path:
+        """Linking is apart, since a fast-math link would flush subnormals in the whole process."""
+        built = shop.compile(compiler, source, f"{name}.o", "-march=native -fPIC -c -DPEER")
+        linker = f"{options.clang} -shared -Wl,-Bsymbolic,--exclude-libs,ALL"
+        run(linker, built, *libraries, "-lm -o", built.with_suffix(".so"))
+        return built.with_suffix(".so")
+
+    sleef = f"{options.clang} -O3 -DFAITHFUL={int(is_faithful)}"
     builds = {
-        "glibc": shop.compile(
-            clang, "loops.c", "glibc.so", shared, f"-O3 {STRICT} -fno-vectorize -lm"
-        ),
-        "libmvec": shop.folder / "libmvec.so",
-        "SLEEF": shop.compile(clang, "sleef.c", "sleef.so", shared, "-O3 -lsleef"),
-        "strict": shop.native("strict", f"-march=native {STRICT}").library,
-        "fast": shop.native("fast", "-march=native -ffast-math").library,
+        "glibc": peer("glibc", f"{options.clang} -O3 {STRICT} -fno-vectorize", "loops.c"),
+        "libmvec": peer("mvec", "gcc -Ofast -D_GNU_SOURCE -include math.h", "loops.c", "-lmvec"),
+        "SLEEF": peer("sleef", sleef, "sleef.c", "-lsleef"),
     }
-    timer = shop.compile(clang, "speed.c", "speed", "-O2 -lm -ldl")
+    if options.icx:
+        accuracy = "-fimf-precision=high" if is_faithful else ""
+        icx = f"{options.icx} -O3 -ffast-math -fimf-use-svml=true {accuracy}"
+        runtime = [options.icx.parents[1] / f"lib/lib{name}.a" for name in ("svml", "imf", "irc")]
+        builds["icx"] = peer("icx", icx, "loops.c", *runtime)
+    builds["binade"] = shop.native("binade", f"-march=native {STRICT}").library
+    timer = shop.compile(options.clang, "speed.c", "speed", "-O2 -lm -ldl")
     for line in [
         " ".join([FORMATS[shop.bits], *builds]),
         *run(timer, *builds.values()).splitlines(),
@@ -174,7 +177,8 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=10_000_000, help="inputs for each case")
     parser.add_argument("--max-ulp", type=float, default=4)
     parser.add_argument("--bits", type=int, choices=list(FORMATS), help="only this format")
-    parser.add_argument("--aarch64", action="store_true", help="also run under qemu")
+    parser.add_argument("--builds", default=DEFAULT_BUILDS, help=f"from {', '.join(BUILDS)}")
+    parser.add_argument("--icx", type=Path, help="Intel's compiler, as a further peer")
     parser.add_argument("--binade", type=Path, default=Path("target/release/binade"))
     parser.add_argument("--clang", default="clang-22")
     options = parser.parse_intermixed_args()

@@ -77,13 +77,20 @@ def scaled_erfc(x: mpf) -> mpf:
     return mp.exp(x * x) * mp.erfc(x)
 
 
+def stirling_rest(x: mpf) -> mpf:
+    return mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2
+
+
 # The intervals allow for quotients that were rounded before they chose the reduction.
 # fmt: off
 PROBLEMS = (
     Problem("EXP2", "2^x = 1 + x P(x)", *after(lambda _: 1, 1, lambda x: 2**x),
             Variant(-0.5002, 0.5002, [3, 4, 5, 6]), Variant(-0.5002, 0.5002, [4, 6, 8, 9, 10, 11])),
+    Problem("EXP", "e^x = 1 + x P(x)", *after(lambda _: 1, 1, mp.exp),
+            Variant(-0.3467, 0.3467, [3, 4, 5, 6]), Variant(-0.3467, 0.3467, [4, 6, 8, 9, 10, 11])),
     Problem("EXPM1", "e^x - 1 = x + x^2 P(x)", *after(lambda x: x, 2, mp.expm1),
-            Variant(-0.3467, 0.3467, [2, 3, 4, 5]), Variant(-0.3467, 0.3467, [3, 5, 7, 8, 9, 10])),
+            Variant(-0.3467, 0.3467, [2, 3, 4, 5]),
+            Variant(-0.3467, 0.3467, [3, 5, 6, 7, 8, 9, 10, 11])),
     Problem("ATANH", "2 atanh(x) = 2x + x^3 P(x^2)",
             *of_square(after(lambda x: 2 * x, 3, lambda x: 2 * mp.atanh(x))),
             Variant(0, 0.02944, [1, 2, 3]), Variant(0, 0.02944, [2, 3, 4, 5, 6, 7])),
@@ -107,29 +114,39 @@ PROBLEMS = (
             Variant(0, 0.61686, [(2, 2), (3, 2), (3, 3), (4, 3)]),
             pin=(mpf(2) ** -80, 0)),
     Problem("ASIN", "asin(x) = x + x^3 P(x^2)", *odd(mp.asin),
-            Variant(0, 0.25, [2, 3, 4, 5]), Variant(0, 0.25, [4, 7, 9, 11, 12])),
-    Problem("ATAN", "atan(x) = x + x^3 P(x^2) / Q(x^2)", *odd(mp.atan),
-            Variant(0, 1, [(1, 1), (2, 1), (2, 2), (3, 2)]),
-            Variant(0, 1, [(3, 2), (4, 4), (5, 5), (6, 5), (6, 6)])),
+            Variant(0, 0.25, [2, 3, 4, 5]), Variant(0, 0.25, [4, 5, 7, 9, 11, 12, 13])),
+    Problem("ATAN", "atan(x) = x + x^3 P(x^2), to an eighth of a half turn", *odd(mp.atan),
+            Variant(0, 0.1716, [2, 3, 4, 5]), Variant(0, 0.1716, [3, 5, 7, 9, 10, 11])),
     Problem("CBRT", "(1 - x)^(-2/3) = 1 + x P(x)",
             *after(lambda _: 1, 1, lambda x: 1 / mp.cbrt(1 - x) ** 2),
-            Variant(-0.11, 0.11, [2, 3, 4, 5]), Variant(-0.11, 0.11, [4, 7, 9, 11, 12])),
+            Variant(-0.11, 0.11, [1]), Variant(-0.11, 0.11, [3])),
+    Problem("CBRT_TAIL", "(1 - x)^(-1/3) = 1 + x P(x)",
+            *after(lambda _: 1, 1, lambda x: 1 / mp.cbrt(1 - x)),
+            Variant(-0.036, 0.036, [4]), Variant(-1e-4, 1e-4, [3])),
     # The floor keeps P's error small in the tail, where its effect would stop being linear.
     Problem("ERF", "erf(x) = 1 - e^(-x - x P(x) / Q(x))",
             lambda x: -mp.log(mp.erfc(x)) / x - 1, lambda x: x * mp.erfc(x) / mp.erf(x),
             Variant(0, 3.95, [(3, 1), (4, 2), (5, 2)], 4e-6, 1.5),
-            Variant(0, 5.95, [(7, 5), (8, 6), (9, 7)], 2e-14, 1.5)),
+            Variant(0, 5.95, [(6, 4), (7, 5), (8, 6), (9, 7)], 2e-14, 1.5)),
     Problem("ERFC", "erfc(x) = e^(-x^2) / (1 + 7x/4 + x P(x) / Q(x))",
             lambda x: (1 / scaled_erfc(x) - 1) / x - 1.75, lambda x: x * scaled_erfc(x),
             Variant(0, 10.1, [(3, 2), (4, 3), (5, 4)]),
-            Variant(0, 27.3, [(5, 4), (7, 6), (9, 8), (10, 9)])),
+            Variant(0, 27.3, [(5, 4), (6, 5), (7, 6), (9, 8), (10, 9), (11, 10)])),
+    Problem("ERF_NEAR_ZERO", "erf(x) = x + x P(x^2)", *of_square(after(lambda x: x, 1, mp.erf)),
+            Variant(0, 0.25, []), Variant(0, 0.25, [10])),
+    Problem("LGAMMA", "lgamma(x) = (x - 1) (x - 2) P(x) / Q(x)",
+            lambda x: mp.loggamma(x) / (x - 1) / (x - 2),
+            lambda x: (x - 1) * (x - 2) / mp.loggamma(x),
+            Variant(0.5, 8, []), Variant(0.5, 8, [(6, 6), (7, 7), (12, 12)], skew=1.5)),
+    Problem("STIRLING", "lgamma(x) = (x - 1/2) (ln x - 1) + (ln 2pi - 1) / 2 + P(1 / x^2) / x",
+            *of_square((lambda t: stirling_rest(1 / t) / t, lambda t: t)),
+            Variant(0, 1 / 64, []), Variant(0, 1 / 64, [2, 3, 5, 6, 7])),
 )
 # fmt: on
 
 
-def rounded(value: mpf, precision: int) -> mpf:
-    with mp.workprec(precision):
-        return +value
+def rounded(value: mpf, precision: int, rounding: str = "n") -> mpf:
+    return mp.fadd(value, 0, prec=precision, rounding=rounding)
 
 
 def value_of(coefficients: list[mpf], x: mpf) -> mpf:
@@ -236,12 +253,12 @@ def print_fits(problem: Problem) -> None:
     print("};")
 
 
-def pieces(value: mpf, precisions: list[int]) -> list[mpf]:
-    """Numbers of the given precisions whose sum is nearest to `value`."""
+def pieces(value: mpf, precisions: list[int], rounding: str = "n") -> list[mpf]:
+    """Numbers of the given precisions that add up to `value`. The last is rounded to nearest."""
     found: list[mpf] = []
-    for precision in precisions:
-        found.append(rounded(value - sum(found), precision))
-    return found
+    for precision in precisions[:-1]:
+        found.append(rounded(value - sum(found), precision, rounding))
+    return [*found, rounded(value - sum(found), precisions[-1])]
 
 
 def print_array(purpose: str, declaration: str, items: str) -> None:
@@ -249,7 +266,15 @@ def print_array(purpose: str, declaration: str, items: str) -> None:
 
 
 def print_constants() -> None:
-    for name, value in ("LN_2", mp.ln2), ("LOG2_E", 1 / mp.ln2), ("LOG2_10", mp.ln10 / mp.ln2):
+    for name, value in (
+        ("LN_2", mp.ln2),
+        ("LN_10", mp.ln10),
+        ("LOG2_E", 1 / mp.ln2),
+        ("LOG10_E", 1 / mp.ln10),
+        ("LOG10_2", mp.ln2 / mp.ln10),
+        ("PI", mp.pi),
+        ("STIRLING_OFFSET", (mp.log(2 * mp.pi) - 1) / 2),
+    ):
         high, low = map(float, pieces(value, [DOUBLE, DOUBLE]))
         print(f"pub const {name}: Wide = Wide {{ high: {high!r}, low: {low!r} }};")
     for name, purpose, precisions in (
@@ -258,15 +283,13 @@ def print_constants() -> None:
         ("SINGLE", "short enough to multiply exactly by 13 bits", [11] * 4 + [SINGLE]),
         ("DOUBLE", "short enough to multiply exactly by 20 bits", [26, 26, 33, DOUBLE]),
     ):
-        items = listed(pieces(+mp.pi, precisions), DOUBLE)
+        # Positive pieces keep the sign of a zero angle.
+        items = listed(pieces(+mp.pi, precisions, "d"), DOUBLE)
         print_array(f"Pieces of pi, {purpose}", f"PI_{name}: [f64; {len(precisions)}]", items)
     with mp.workprec(1400):
-        for name, purpose, value, count in (
-            ("TWO_OVER_PI", "The bits of 2/pi, after a word of zeros", 2 / mp.pi / 2**64, 20),
-            ("QUARTER_PI", "The bits of pi/4", mp.pi / 4, 1),
-        ):
-            words = (int(mp.ldexp(value, 64 * (k + 1))) % 2**64 for k in range(count))
-            print_array(purpose, f"{name}: [u64; {count}]", ", ".join(f"{w:#021_x}" for w in words))
+        words = [int(mp.ldexp(2 / mp.pi, 64 * k)) % 2**64 for k in range(20)]
+    items = ", ".join(f"{word:#021_x}" for word in words)
+    print_array("The bits of 2/pi, after a word of zeros", "TWO_OVER_PI: [u64; 20]", items)
 
 
 def main() -> None:

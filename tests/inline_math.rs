@@ -28,35 +28,20 @@ fn sample(arguments: &str) {
 
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn every_expansion_keeps_its_bound() {
-    sample("--count 8192 --aarch64");
+fn every_expansion_keeps_its_promises() {
+    sample("--count 6144 --builds fma,flushing,aarch64");
 }
 
 #[test]
 #[cfg(target_arch = "x86_64")]
-fn shorter_polynomials_keep_theirs() {
-    sample("--count 4096 --max-ulp 500");
+fn the_faithful_tier_stays_below_one_ulp() {
+    sample("--count 6144 --max-ulp 1 --builds plain");
 }
 
 #[test]
-fn every_expansion_vectorizes() {
-    let object = tempfile::NamedTempFile::new().unwrap();
-    for target in ["x86_64-linux-gnu -mavx2 -mfma -DBITS=64", "aarch64-linux-gnu -DBITS=32"] {
-        let mut cc = Command::new(BINADE);
-        cc.args("cc clang-22 -O2 -ffast-math -nostdlibinc -c -target".split(' '))
-            .args(target.split(' '));
-        cc.args(["-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize"]);
-        let said =
-            succeed(cc.arg(repository().join("bench/math/loops.c")).arg("-o").arg(object.path()));
-        assert!(
-            said.contains("interleaved count: 4") && !said.contains("not vectorized"),
-            "{said}"
-        );
-        assert_eq!(
-            succeed(Command::new("llvm-nm-22").arg("--undefined-only").arg(object.path())),
-            ""
-        );
-    }
+#[cfg(target_arch = "x86_64")]
+fn shorter_polynomials_keep_their_bounds() {
+    sample("--count 4096 --max-ulp 500 --builds serial");
 }
 
 #[test]
@@ -97,7 +82,7 @@ fn every_call_in_a_loop_is_explained() {
     };
 
     for (function, kind, words) in [
-        ("approximate", "applied", "within 2.94 ULP"),
+        ("approximate", "applied", "within 2.91 ULP"),
         ("strict", "missed", "`afn` or --max-ulp"),
         ("sets_errno", "missed", "-fno-math-errno"),
         ("not_builtin", "missed", "`nobuiltin`"),
@@ -105,14 +90,14 @@ fn every_call_in_a_loop_is_explained() {
         ("rare", "missed", "rarely run"),
         ("half", "missed", "no expansion"),
         ("x87", "missed", "the target"),
-        ("scalar_pow", "missed", "another call"),
+        ("scalar_pow", "missed", "not vectorized"),
         ("recurrence", "missed", "waits for the last"),
     ] {
         let remark = about(function).unwrap_or_else(|| panic!("nothing about @{function}"));
         assert_eq!(remark["kind"], kind, "{remark}");
         assert!(remark["message"].as_str().unwrap().contains(words), "{remark}");
     }
-    assert_eq!(about("approximate").unwrap()["effect"]["ulp"], 2.94);
+    assert_eq!(about("approximate").unwrap()["effect"]["ulp"], 2.91);
     assert_eq!(about("strict").unwrap()["flags"][0], "afn");
     assert_eq!(about("sets_errno").unwrap()["lacks"][0], "no-errno");
     assert_eq!(about("outside_loops"), None);

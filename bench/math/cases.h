@@ -1,6 +1,6 @@
 /* CASE(name, expression, exact, low, high)
 
-   `expression` is C over x and y, `exact` the same for MPFR, and [low, high] the arguments that
+   `expression` is C over x and y, `exact` the same for MPFR with its ternary value, and [low, high] the arguments that
    are timed and sampled most. First come the functions, then what binade specializes on. */
 #define OF_X(f) mpfr_##f(exact, x, MPFR_RNDN)
 #define OF_BOTH(f) mpfr_##f(exact, x, y, MPFR_RNDN)
@@ -9,10 +9,6 @@
 #define UNARY(f, low, high) CASE(f, MATH(f)(x), OF_X(f), low, high)
 #define BINARY(f, low, high) CASE(f, MATH(f)(x, y), OF_BOTH(f), low, high)
 #define POWER(name, c) CASE(name, MATH(pow)(x, (real)(c)), WITH(c, pow, x, y), 0, 4)
-#define WITHIN(name, f, limit)                                                  \
-    CASE(name, MATH(f)(MATH(fmin)(MATH(fmax)(x, -(limit)), limit)),             \
-         (WITH(-(limit), max, x, y), mpfr_set_d(y, limit, MPFR_RNDN),           \
-          mpfr_min(exact, exact, y, MPFR_RNDN), mpfr_##f(exact, exact, MPFR_RNDN)), -(limit), limit)
 
 UNARY(exp, -20, 20)
 UNARY(exp2, -20, 20)
@@ -39,18 +35,24 @@ UNARY(erf, -4, 4)
 UNARY(erfc, -2, 9)
 UNARY(cbrt, -8, 8)
 BINARY(hypot, -4, 4)
+UNARY(asinh, -8, 8)
+UNARY(acosh, 1, 9)
+UNARY(atanh, -1, 1)
+CASE(lgamma, MATH(lgamma)(x), mpfr_lgamma(exact, &(int){0}, x, MPFR_RNDN), 0, 30)
+CASE(tgamma, MATH(tgamma)(x), OF_X(gamma), 0, 30)
+CASE(sinpi, C23(sinpi)(x), OF_X(sinpi), -9, 9)
+CASE(cospi, C23(cospi)(x), OF_X(cospi), -9, 9)
+BINARY(fmod, -9, 9)
+BINARY(remainder, -9, 9)
 
 POWER(pow_srgb, 2.4)
 POWER(pow_root, 0.7)
 POWER(pow_falling, -1.7)
 POWER(pow_gentle, 1.1)
 POWER(pow_cube, 3)
+POWER(pow_reciprocal, -2)
 POWER(pow_steep, -11)
-CASE(pow_base, MATH(pow)((real)0.9, x), WITH(0.9, pow, y, x), -50, 50)
-CASE(exp_scaled, REGROUPED(MATH(exp)(x * (real)-0.3)), (WITH(-0.3, mul, x, y), mpfr_exp(exact, exact, MPFR_RNDN)), -60, 60)
-WITHIN(exp_within, exp, 60)
-WITHIN(expm1_within, expm1, 60)
-WITHIN(sinh_within, sinh, 60)
-WITHIN(sin_within, sin, 1.5f)
-WITHIN(cos_within, cos, 0.75f)
-WITHIN(tan_within, tan, 0.75f)
+POWER(pow_halves, 1.5)
+POWER(pow_quarters, -0.75)
+CASE(pow_base, MATH(pow)((real)0.9, x), WITH(0.9, pow, y, x), -49, 49)
+CASE(pow_ternary, MATH(pow)(3, x), WITH(3, pow, y, x), -30, 30)

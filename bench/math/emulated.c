@@ -21,6 +21,10 @@ static Loop *const loops[] = {
 #include "cases.h"
 };
 
+real C23(fmod)(real x, real y) { return FROM_LIBRARY; }
+real C23(remainder)(real x, real y) { return FROM_LIBRARY; }
+real C23(lgamma)(real x) { return FROM_LIBRARY; }
+
 enum { READ = 63, WRITE = 64, EXIT = 93 };
 
 static long call_linux(long number, long first, char *second, long third) {

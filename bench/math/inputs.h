@@ -20,6 +20,9 @@ static real from_bits(word bits) {
 
 static real either_sign(real value) { return lrand48() & 1 ? value : -value; }
 
+/* A whole number from 1 to 2^bits, of any length. */
+static double whole(double bits) { return floor(exp2(between(0, bits))); }
+
 /* `value` moved by a few ULP, or by up to half its digits, or not at all. */
 static real beside(real value) {
     return value * (1 + ldexp(between(-1, 1), -lrand48() % (PRECISION + 4) - 2));
@@ -29,10 +32,10 @@ enum { SPECIALS = 36 };
 
 static real special(int index) {
     real largest = MATH(nextafter)(INFINITY, 0), least = from_bits(1);
-    real normal = ldexp(1, MIN_EXPONENT), whole = ldexp(1, PRECISION - 1);
+    real normal = ldexp(1, MIN_EXPONENT), big = ldexp(1, PRECISION - 1);
     real magnitudes[SPECIALS / 2] = {
         0, 1, INFINITY, NAN, 2, 3, 0.5, 2.5, largest, least, normal, normal - least,
-        whole - 0.5, whole + 1, 2 * whole - 1, 2 * whole + 2, MATH(nextafter)(1, 0), MATH(nextafter)(1, 2)};
+        big - 0.5, big + 1, 2 * big - 1, 2 * big + 2, MATH(nextafter)(1, 0), MATH(nextafter)(1, 2)};
     return index % 2 ? -magnitudes[index / 2] : magnitudes[index / 2];
 }
 
@@ -60,7 +63,7 @@ static double extreme_exponent(void) {
 static real argument(double low, double high) {
     double rates[] = {1, M_LN2, M_LN2 / M_LN10};
     double seams[] = {1, 0.5, M_SQRT2, M_SQRT1_2, M_SQRT2 - 1, 1 - M_SQRT1_2, M_LN2 / 2, M_LN2 / 4};
-    switch (lrand48() % 10) {
+    switch (lrand48() % 11) {
     case 0: return from_bits(any_bits());
     case 1: return either_sign(exp2(between(-PRECISION, 32)));
     case 2: return either_sign(exp2(between(-6, 5)));
@@ -68,6 +71,7 @@ static real argument(double low, double high) {
     case 4: return extreme_exponent() * rates[lrand48() % LENGTH(rates)];
     case 5: return either_sign(floor(exp2(between(0, 34))) * (M_PIl / 4));
     case 6: return either_sign(exp2(extreme_exponent()));
+    case 7: return beside(either_sign(whole(8)));
     default: return between(low, high);
     }
 }
@@ -83,6 +87,23 @@ static real partner(real x, double low, double high) {
     }
 }
 
+/* Arguments for which some function's result is exact, or a landmark. */
+static void exact_case(real *x, real *y) {
+    double scale = ldexp(1, lrand48() % 2 ? 0 : between(MIN_EXPONENT, MAX_EXPONENT) / 4);
+    double m = whole(PRECISION / 2), n = whole(PRECISION / 2 - 1), root = 1 << lrand48() % 4;
+    double base = 1 + whole(between(0, PRECISION / 2 / root));
+    switch (lrand48() % 8) {
+    case 0: *x = either_sign(whole(5)), *y = either_sign(whole(5)); break;
+    case 1: *x = pow(base, root), *y = whole(log2(PRECISION / log2(base) + 1)) / root; break;
+    case 2: *x = pow(10, lrand48() % 23), *y = whole(2); break;
+    case 3: *x = exp2(round(extreme_exponent())), *y = either_sign(whole(4)) / root; break;
+    case 4: *x = either_sign(pow(whole(PRECISION / 3.0) * scale, 3)), *y = either_sign(*x); break;
+    case 5: *x = (m * m - n * n) * scale, *y = 2 * m * n * scale; break;
+    case 6: *x = either_sign(whole(PRECISION) / 2), *y = either_sign(whole(8) / root); break;
+    default: *x = M_E, *y = 0;
+    }
+}
+
 /* The arguments numbered `index`: all pairs of special values, the hardest angles, then random. */
 static void choose(long index, double low, double high, int has_angles, real *x, real *y) {
     long exponent = index - SPECIALS * SPECIALS - PRECISION;
@@ -91,6 +112,7 @@ static void choose(long index, double low, double high, int has_angles, real *x,
         return;
     }
     int is_hard = has_angles && exponent <= MAX_EXPONENT + 1 - PRECISION;
+    if (!is_hard && index % 8 == 0) return exact_case(x, y);
     *x = is_hard ? hardest_angle(exponent) : argument(low, high);
     *y = partner(*x, low, high);
 }

@@ -1,80 +1,95 @@
-//! Straight-line arithmetic, written with Rust's operators and kept apart from any function, so
-//! that an expansion can be priced, or given up, before the IR changes.
+//! Arithmetic written with Rust's operators, which builds IR as it runs. One formula serves scalars
+//! and vectors of any width, and so gives both the same bits.
 
 use std::cell::{Cell, RefCell};
 use std::ops;
 
-use smallvec::SmallVec;
+use super::instructions::Instructions;
+use super::screen::Screen;
+use crate::analysis::Facts;
+use crate::float::{Float, FloatPredicate, Format, MathFn};
+use crate::ir::{Builder, IntPredicate, Intrinsic, Op, Type, Value};
 
-use super::interval::Interval;
-use crate::float::{Class, Float, FloatPredicate, Format, MathFn};
-use crate::ir::{Builder, IntPredicate, Op, Type, Value};
-
-/// What an expansion may assume, and what it must achieve.
-#[derive(Clone, Copy, Debug)]
+/// All that decides an expansion's bits, apart from the function.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Setting {
     pub format: Format,
-    pub has_fma: bool,
-    /// Whether the first argument may be a subnormal that does not count as zero.
-    pub meets_subnormals: bool,
-    /// The classes of result that must come out right.
-    pub results: Class,
-    pub signed_zeros: bool,
+    pub instructions: Instructions,
+    pub tier: Tier,
     pub max_ulp: f64,
+    /// Whether polynomials are evaluated as trees, which wait less and work more than chains.
+    pub favours_latency: bool,
 }
 
-/// Computes on values of one format, and on integers of the same width.
-pub struct Formula {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tier {
+    /// The shortest polynomials that `max_ulp` allows.
+    Quick,
+    /// Below 1 ULP.
+    Faithful,
+    /// Quick `double` code for a `float` result, with so many spare bits that pairs need no tail.
+    Widened,
+}
+
+/// A builder, with its lifetimes hidden so that a formula's values need only one.
+pub trait Code {
+    fn lend(&self, work: &mut dyn FnMut(&mut Builder));
+}
+
+impl Code for RefCell<&mut Builder<'_, '_>> {
+    fn lend(&self, work: &mut dyn FnMut(&mut Builder)) {
+        work(&mut self.borrow_mut());
+    }
+}
+
+/// Computes on values of one type.
+pub struct Formula<'f> {
     pub setting: Setting,
-    nodes: RefCell<Vec<Node>>,
+    pub ty: Type,
+    pub screen: &'f Screen,
+    code: &'f dyn Code,
     bound: Cell<f64>,
-}
-
-struct Node {
-    step: Step,
-    operands: SmallVec<[usize; 3]>,
-}
-
-#[derive(Clone, Copy)]
-enum Step {
-    Input(usize),
-    Real(f64),
-    Bits(i64),
-    Negate,
-    Binary(Op),
-    Intrinsic(MathFn),
-    Compare(FloatPredicate),
-    SignBit,
-    Select,
-    ToBits,
-    ToReal(Op),
 }
 
 /// A floating-point value. Each operator rounds once, and carries no fast-math flag.
 #[derive(Clone, Copy)]
 pub struct Real<'f> {
-    pub formula: &'f Formula,
-    pub range: Interval,
-    node: usize,
+    pub formula: &'f Formula<'f>,
+    pub value: Value,
+    /// What the analysis knows, if this is an argument. It may spare a test, and never changes bits.
+    pub facts: &'f Facts,
 }
 
-/// An integer as wide as the format, which wraps.
+/// An integer, which wraps.
 #[derive(Clone, Copy)]
 pub struct Bits<'f> {
-    formula: &'f Formula,
-    node: usize,
+    pub formula: &'f Formula<'f>,
+    pub value: Value,
 }
 
-/// A condition. Where intervals decide it, it costs nothing.
 #[derive(Clone, Copy)]
-pub enum Test<'f> {
-    Known(bool),
-    Computed(Bits<'f>),
+pub struct Test<'f> {
+    pub formula: &'f Formula<'f>,
+    pub value: Value,
 }
 
-impl Formula {
-    pub fn new(setting: Setting) -> Formula {
-        Formula { setting, nodes: RefCell::default(), bound: Cell::new(0.0) }
+impl<'f> Formula<'f> {
+    /// `shape` is any type with the wanted number of lanes.
+    pub fn new(code: &'f dyn Code, screen: &'f Screen, setting: Setting, shape: Type) -> Self {
+        let ty = shape.with_scalar(Type::float(setting.format));
+        Formula { setting, ty, screen, code, bound: Cell::new(0.0) }
+    }
+
+    /// One that builds in the same place.
+    pub fn with_setting(&self, setting: Setting) -> Formula<'f> {
+        Formula::new(self.code, self.screen, setting, self.ty)
+    }
+
+    pub fn build<T>(&self, work: impl FnOnce(&mut Builder) -> T) -> T {
+        let mut work = Some(work);
+        let mut result = None;
+        self.code.lend(&mut |builder| result = work.take().map(|work| work(builder)));
+        result.expect("the builder was lent")
     }
 
     /// The error in ULP that the steps so far can cause.
@@ -91,217 +106,141 @@ impl Formula {
         if self.setting.format == Format::Single { f64::from(value as f32) } else { value }
     }
 
-    pub fn input(&self, index: usize, range: Interval) -> Real<'_> {
-        self.real(Step::Input(index), &[], range)
-    }
-
-    pub fn constant(&self, value: f64) -> Real<'_> {
-        let value = self.rounded(value);
-        self.real(Step::Real(value), &[], Interval::point(value))
-    }
-
     /// The encoding of `value`, rounded to the format.
     pub fn bits_of(&self, value: f64) -> i64 {
         Float::from_f64(self.setting.format, value).bits() as i64
     }
 
-    fn bits(&self, step: Step, operands: &[usize]) -> Bits<'_> {
-        let mut nodes = self.nodes.borrow_mut();
-        nodes.push(Node { step, operands: operands.into() });
-        Bits { formula: self, node: nodes.len() - 1 }
+    pub fn real(&self, value: Value) -> Real<'_> {
+        Real { formula: self, value, facts: &Facts::UNKNOWN }
     }
 
-    fn real(&self, step: Step, operands: &[usize], range: Interval) -> Real<'_> {
-        let range = range.map(|end| self.rounded(end));
-        Real { formula: self, range, node: self.bits(step, operands).node }
+    pub fn bits(&self, value: Value) -> Bits<'_> {
+        Bits { formula: self, value }
     }
 
-    /// For each node, whether `results` depend on it.
-    fn needed(&self, results: &[usize]) -> Vec<bool> {
-        let nodes = self.nodes.borrow();
-        let mut needed = vec![false; nodes.len()];
-        results.iter().for_each(|&result| needed[result] = true);
-        for (index, node) in nodes.iter().enumerate().rev() {
-            if needed[index] {
-                node.operands.iter().for_each(|&operand| needed[operand] = true);
-            }
-        }
-        needed
+    pub fn test(&self, value: Value) -> Test<'_> {
+        Test { formula: self, value }
     }
 
-    /// How many instructions `results` take, apart from casts of bits, which are free.
-    pub fn operations(&self, results: &[usize]) -> usize {
-        let is_free = |step| {
-            matches!(
-                step,
-                Step::Input(_)
-                    | Step::Real(_)
-                    | Step::Bits(_)
-                    | Step::ToBits
-                    | Step::ToReal(Op::BitCast)
-            )
-        };
-        let nodes = self.nodes.borrow();
-        nodes
-            .iter()
-            .zip(self.needed(results))
-            .filter(|(node, needed)| *needed && !is_free(node.step))
-            .count()
+    pub fn constant(&self, value: f64) -> Real<'_> {
+        self.real(self.build(|builder| builder.f64_constant(self.ty, self.rounded(value))))
     }
 
-    /// Builds the steps that `results` need, on values of type `ty`, which may be a vector.
-    pub fn emit(
-        &self,
-        builder: &mut Builder,
-        ty: Type,
-        inputs: [Value; 2],
-        results: &[usize],
-    ) -> Vec<Value> {
-        let (nodes, needed) = (self.nodes.borrow(), self.needed(results));
-        let mut values: Vec<Option<Value>> = Vec::with_capacity(nodes.len());
-        for (node, needed) in nodes.iter().zip(needed) {
-            let operands: SmallVec<[Value; 3]> =
-                node.operands.iter().filter_map(|&operand| values[operand]).collect();
-            values.push(needed.then(|| node.step.emit(builder, ty, inputs, &operands)));
-        }
-        results.iter().filter_map(|&result| values[result]).collect()
-    }
-}
-
-impl Step {
-    fn emit(
-        self,
-        builder: &mut Builder,
-        ty: Type,
-        inputs: [Value; 2],
-        operands: &[Value],
-    ) -> Value {
-        let integer = ty.as_integer().expect("a float type");
-        match self {
-            Step::Input(index) => inputs[index],
-            Step::Real(value) => builder.f64_constant(ty, value),
-            Step::Bits(value) => builder.int_constant(integer, value.into()),
-            Step::Negate => builder.unary(Op::FNeg, operands[0]),
-            Step::Binary(op) => builder.binary(op, operands[0], operands[1]),
-            Step::Intrinsic(name) => builder.call_intrinsic(name, operands),
-            Step::Compare(predicate) => builder.fcmp(predicate, operands[0], operands[1]),
-            Step::SignBit => {
-                let zero = builder.zero(integer);
-                builder.icmp(IntPredicate::Slt, operands[0], zero)
-            }
-            Step::Select => builder.select(operands[0], operands[1], operands[2]),
-            Step::ToBits => builder.cast(Op::BitCast, operands[0], integer),
-            Step::ToReal(op) => builder.cast(op, operands[0], ty),
+    /// `x` of either format, in this one.
+    pub fn converted<'a>(&'a self, x: Real<'a>) -> Real<'a> {
+        let op = if self.setting.format == Format::Single { Op::FPTrunc } else { Op::FPExt };
+        Real {
+            facts: x.facts,
+            ..self.real(self.build(|builder| builder.cast(op, x.value, self.ty)))
         }
     }
 }
 
-/// A value of a formula, or a number that becomes one.
-pub trait Operand<'f, T>: Copy {
-    fn within(self, formula: &'f Formula) -> T;
+/// A value of a formula, or a number that becomes one like `other`.
+pub trait Operand<T>: Copy {
+    fn like(self, other: T) -> T;
 }
 
-impl<'f> Operand<'f, Real<'f>> for Real<'f> {
-    fn within(self, _: &'f Formula) -> Real<'f> {
+impl<'f> Operand<Real<'f>> for Real<'f> {
+    fn like(self, _: Real<'f>) -> Real<'f> {
         self
     }
 }
 
-impl<'f> Operand<'f, Real<'f>> for f64 {
-    fn within(self, formula: &'f Formula) -> Real<'f> {
-        formula.constant(self)
+impl<'f> Operand<Real<'f>> for f64 {
+    fn like(self, other: Real<'f>) -> Real<'f> {
+        other.formula.constant(self)
     }
 }
 
-impl<'f> Operand<'f, Bits<'f>> for Bits<'f> {
-    fn within(self, _: &'f Formula) -> Bits<'f> {
+impl<'f> Operand<Bits<'f>> for Bits<'f> {
+    fn like(self, _: Bits<'f>) -> Bits<'f> {
         self
     }
 }
 
-impl<'f> Operand<'f, Bits<'f>> for i64 {
-    fn within(self, formula: &'f Formula) -> Bits<'f> {
-        formula.bits(Step::Bits(self), &[])
+impl<'f> Operand<Bits<'f>> for i64 {
+    fn like(self, other: Bits<'f>) -> Bits<'f> {
+        other.then(|builder| {
+            let ty = builder.ty(other.value);
+            builder.int_constant(ty, self.into())
+        })
     }
 }
 
 impl<'f> Real<'f> {
-    /// What [`Formula::emit`] knows this value by.
-    pub fn id(self) -> usize {
-        self.node
-    }
-
-    /// The same value, with bounds that follow from the mathematics.
-    pub fn between(self, low: f64, high: f64) -> Self {
-        Real { range: self.range.clamped(low, high), ..self }
-    }
-
-    fn apply(self, step: Step, others: &[Real], range: Interval) -> Self {
-        let nodes = [&self].into_iter().map(|own| own.node).chain(others.iter().map(|x| x.node));
-        self.formula.real(step, &nodes.collect::<SmallVec<[usize; 3]>>(), range)
+    fn then(self, work: impl FnOnce(&mut Builder) -> Value) -> Self {
+        self.formula.real(self.formula.build(work))
     }
 
     fn binary(self, op: Op, other: Self) -> Self {
-        let range = match op {
-            Op::FAdd => self.range + other.range,
-            Op::FSub => self.range + -other.range,
-            Op::FMul => self.range * other.range,
-            _ => Interval::ANY,
-        };
-        self.apply(Step::Binary(op), &[other], range)
+        self.then(|builder| builder.binary(op, self.value, other.value))
+    }
+
+    /// Calls an intrinsic with `self` and `others`.
+    pub fn call(self, intrinsic: impl Into<Intrinsic>, others: &[Self]) -> Self {
+        let arguments: Vec<Value> = [self].iter().chain(others).map(|x| x.value).collect();
+        self.then(|builder| builder.call_intrinsic(intrinsic, &arguments))
+    }
+
+    /// The number that it is in every lane, if it is a constant.
+    pub fn as_constant(self) -> Option<f64> {
+        self.formula.build(|builder| builder.as_float_splat(self.value)).map(Float::to_f64)
     }
 
     /// `self * factor + addend`, in one rounding if the target has FMA and in two if not.
-    pub fn mul_add(self, factor: impl Operand<'f, Self>, addend: impl Operand<'f, Self>) -> Self {
-        let (factor, addend) = (factor.within(self.formula), addend.within(self.formula));
-        if !self.formula.setting.has_fma {
-            return self * factor + addend;
+    pub fn mul_add(self, factor: impl Operand<Self>, addend: impl Operand<Self>) -> Self {
+        if self.formula.setting.instructions.has_fma {
+            self.call(MathFn::Fma, &[factor.like(self), addend.like(self)])
+        } else {
+            self * factor + addend
         }
-        self.apply(Step::Intrinsic(MathFn::Fma), &[factor, addend], Interval::ANY)
     }
 
     pub fn abs(self) -> Self {
-        if self.range.low.is_sign_positive() {
-            return self;
-        }
-        self.apply(Step::Intrinsic(MathFn::Fabs), &[], self.range.magnitude())
+        self.call(MathFn::Fabs, &[])
     }
 
     pub fn sqrt(self) -> Self {
-        self.apply(Step::Intrinsic(MathFn::Sqrt), &[], Interval::ANY)
+        self.call(MathFn::Sqrt, &[])
     }
 
-    /// `self`, which is not negative, with the sign of `source`.
     pub fn with_sign_of(self, source: Self) -> Self {
-        match source.is_negative() {
-            Test::Known(false) => self,
-            _ => self.apply(Step::Intrinsic(MathFn::Copysign), &[source], Interval::ANY),
-        }
+        self.call(MathFn::Copysign, &[source])
+    }
+
+    /// Only the sign bit.
+    pub fn sign(self) -> Bits<'f> {
+        self.bits() & (-1 << self.formula.sign_bit())
+    }
+
+    /// Negated where `source` has its sign bit set.
+    pub fn times_sign_of(self, source: Self) -> Self {
+        (self.bits() ^ source.sign()).real()
     }
 
     pub fn bits(self) -> Bits<'f> {
-        self.formula.bits(Step::ToBits, &[self.node])
+        let integer = self.formula.ty.as_integer().expect("a float type");
+        self.formula
+            .bits(self.formula.build(|builder| builder.cast(Op::BitCast, self.value, integer)))
     }
 
-    pub fn compare(self, predicate: FloatPredicate, other: impl Operand<'f, Self>) -> Test<'f> {
-        let other = other.within(self.formula);
-        match self.range.decides(predicate, other.range) {
-            Some(known) => Test::Known(known),
-            None => Test::Computed(
-                self.formula.bits(Step::Compare(predicate), &[self.node, other.node]),
-            ),
-        }
+    /// An ordered comparison with a NaN may raise the invalid exception.
+    pub fn compare(self, predicate: FloatPredicate, other: impl Operand<Self>) -> Test<'f> {
+        let other = other.like(self).value;
+        self.formula.test(self.formula.build(|builder| builder.fcmp(predicate, self.value, other)))
     }
 
-    pub fn below(self, other: impl Operand<'f, Self>) -> Test<'f> {
+    pub fn below(self, other: impl Operand<Self>) -> Test<'f> {
         self.compare(FloatPredicate::Olt, other)
     }
 
-    pub fn above(self, other: impl Operand<'f, Self>) -> Test<'f> {
+    pub fn above(self, other: impl Operand<Self>) -> Test<'f> {
         self.compare(FloatPredicate::Ogt, other)
     }
 
-    pub fn equals(self, other: impl Operand<'f, Self>) -> Test<'f> {
+    pub fn equals(self, other: impl Operand<Self>) -> Test<'f> {
         self.compare(FloatPredicate::Oeq, other)
     }
 
@@ -309,91 +248,111 @@ impl<'f> Real<'f> {
         self.compare(FloatPredicate::Uno, 0.0)
     }
 
-    /// Whether the sign bit is set. For a NaN, either answer may come.
+    pub fn is_infinite(self) -> Test<'f> {
+        self.abs().equals(f64::INFINITY)
+    }
+
+    /// Whether the sign bit is set.
     pub fn is_negative(self) -> Test<'f> {
-        if self.range.low.is_sign_positive() { Test::Known(false) } else { self.bits().top_bit() }
+        self.bits().below(0)
     }
 
-    /// The smaller; `self` if either is a NaN.
-    pub fn at_most(self, limit: impl Operand<'f, Self>) -> Self {
-        let limit = limit.within(self.formula);
-        let range = self.range.clamped(f64::NEG_INFINITY, limit.range.high);
-        Real {
-            range: range.reaching(range.low.min(limit.range.low)),
-            ..self.above(limit).select(limit, self)
-        }
+    /// `special` where `case` holds.
+    pub fn except(self, case: Test<'f>, special: impl Operand<Self>) -> Self {
+        case.select(special.like(self), self)
     }
 
-    /// The larger; `self` if either is a NaN.
-    pub fn at_least(self, limit: impl Operand<'f, Self>) -> Self {
-        let limit = limit.within(self.formula);
-        let range = self.range.clamped(limit.range.low, f64::INFINITY);
-        Real {
-            range: range.reaching(range.high.max(limit.range.high)),
-            ..self.below(limit).select(limit, self)
-        }
+    /// The same, for a value that is computed with.
+    pub fn replaced(self, case: Test<'f>, harmless: impl Operand<Self>) -> Self {
+        self.except(case, harmless).fenced()
     }
 
-    /// `special` where `case` holds, unless the call's flags rule that result out.
-    pub fn except(self, case: Test<'f>, special: f64) -> Self {
-        let Setting { format, results, .. } = self.formula.setting;
-        let matters = Float::from_f64(format, special).is(results);
-        if matters { case.select(self.formula.constant(special), self) } else { self }
+    /// LLVM ignores exceptions. Without a fence it would move arithmetic into the select before
+    /// it, onto the very lanes that the arithmetic must not see.
+    pub fn fenced(self) -> Self {
+        self.call(Intrinsic::ArithmeticFence, &[])
+    }
+
+    /// Zero where `case` does not hold.
+    pub fn only_if(self, case: Test<'f>) -> Self {
+        case.select(self, self.formula.constant(0.0))
     }
 }
 
 impl<'f> Bits<'f> {
-    pub fn id(self) -> usize {
-        self.node
+    fn then(self, work: impl FnOnce(&mut Builder) -> Value) -> Self {
+        self.formula.bits(self.formula.build(work))
+    }
+
+    fn binary(self, op: Op, other: Self) -> Self {
+        self.then(|builder| builder.binary(op, self.value, other.value))
+    }
+
+    fn cast_to_real(self, op: Op) -> Real<'f> {
+        let f = self.formula;
+        f.real(f.build(|builder| builder.cast(op, self.value, f.ty)))
     }
 
     /// The value that these bits encode.
     pub fn real(self) -> Real<'f> {
-        self.formula.real(Step::ToReal(Op::BitCast), &[self.node], Interval::ANY)
+        self.cast_to_real(Op::BitCast)
     }
 
     /// The value of this signed integer.
     pub fn converted(self) -> Real<'f> {
-        self.formula.real(Step::ToReal(Op::SIToFP), &[self.node], Interval::ANY)
+        self.cast_to_real(Op::SIToFP)
+    }
+
+    /// Truncated, or extended with `extension`.
+    pub fn resized(self, extension: Op, width: u32) -> Self {
+        let ty = self.formula.ty.with_scalar(Type::int(width));
+        self.then(|builder| builder.resize(extension, self.value, ty))
     }
 
     pub fn shift_keeping_sign(self, count: i64) -> Self {
-        self.binary(Op::AShr, count.within(self.formula))
+        self.binary(Op::AShr, count.like(self))
     }
 
-    pub fn top_bit(self) -> Test<'f> {
-        Test::Computed(self.formula.bits(Step::SignBit, &[self.node]))
+    /// One of `llvm.smin` and its kin.
+    pub fn extreme(self, intrinsic: Intrinsic, other: impl Operand<Self>) -> Self {
+        let other = other.like(self).value;
+        self.then(|builder| builder.call_intrinsic(intrinsic, &[self.value, other]))
     }
 
-    fn binary(self, op: Op, other: Self) -> Self {
-        self.formula.bits(Step::Binary(op), &[self.node, other.node])
+    pub fn compare(self, predicate: IntPredicate, other: impl Operand<Self>) -> Test<'f> {
+        let other = other.like(self).value;
+        self.formula.test(self.formula.build(|builder| builder.icmp(predicate, self.value, other)))
+    }
+
+    /// As signed integers.
+    pub fn below(self, other: impl Operand<Self>) -> Test<'f> {
+        self.compare(IntPredicate::Slt, other)
+    }
+
+    pub fn is_odd(self) -> Test<'f> {
+        (self << self.formula.sign_bit()).below(0)
     }
 }
 
 impl<'f> Test<'f> {
-    pub fn select(self, if_true: Real<'f>, if_false: Real<'f>) -> Real<'f> {
-        match self {
-            Test::Known(true) => if_true,
-            Test::Known(false) => if_false,
-            Test::Computed(Bits { formula, node }) => {
-                let range = if_true.range.union(if_false.range);
-                formula.real(Step::Select, &[node, if_true.node, if_false.node], range)
-            }
-        }
+    fn choose(self, if_true: Value, if_false: Value) -> Value {
+        self.formula.build(|builder| builder.select(self.value, if_true, if_false))
     }
 
-    /// `op` is `and` or `or`, and `decisive` the operand that settles it.
-    fn combine(self, op: Op, decisive: bool, other: Self) -> Self {
-        match (self, other) {
-            (Test::Known(known), rest) | (rest, Test::Known(known)) => {
-                if known == decisive {
-                    Test::Known(known)
-                } else {
-                    rest
-                }
-            }
-            (Test::Computed(left), Test::Computed(right)) => Test::Computed(left.binary(op, right)),
-        }
+    pub fn select(self, if_true: Real<'f>, if_false: Real<'f>) -> Real<'f> {
+        if_true.formula.real(self.choose(if_true.value, if_false.value))
+    }
+
+    pub fn select_bits(self, if_true: Bits<'f>, if_false: Bits<'f>) -> Bits<'f> {
+        self.formula.bits(self.choose(if_true.value, if_false.value))
+    }
+
+    pub fn select_constant(self, if_true: f64, if_false: f64) -> Real<'f> {
+        self.select(self.formula.constant(if_true), self.formula.constant(if_false))
+    }
+
+    fn as_bits(self) -> Bits<'f> {
+        self.formula.bits(self.value)
     }
 }
 
@@ -401,7 +360,7 @@ impl ops::BitAnd for Test<'_> {
     type Output = Self;
 
     fn bitand(self, other: Self) -> Self {
-        self.combine(Op::And, false, other)
+        self.formula.test((self.as_bits() & other.as_bits()).value)
     }
 }
 
@@ -409,7 +368,15 @@ impl ops::BitOr for Test<'_> {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
-        self.combine(Op::Or, true, other)
+        self.formula.test((self.as_bits() | other.as_bits()).value)
+    }
+}
+
+impl ops::Not for Test<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self.formula.test((self.as_bits() ^ -1).value)
     }
 }
 
@@ -417,17 +384,17 @@ impl ops::Neg for Real<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.apply(Step::Negate, &[], -self.range)
+        self.then(|builder| builder.unary(Op::FNeg, self.value))
     }
 }
 
 macro_rules! operators {
     ($value:ident with $number:ty: $($name:ident $method:ident $op:ident),*) => {$(
-        impl<'f, T: Operand<'f, $value<'f>>> ops::$name<T> for $value<'f> {
+        impl<'f, T: Operand<$value<'f>>> ops::$name<T> for $value<'f> {
             type Output = Self;
 
             fn $method(self, other: T) -> Self {
-                self.binary(Op::$op, other.within(self.formula))
+                self.binary(Op::$op, other.like(self))
             }
         }
 
@@ -435,7 +402,7 @@ macro_rules! operators {
             type Output = $value<'f>;
 
             fn $method(self, other: $value<'f>) -> $value<'f> {
-                $value::binary(self.within(other.formula), Op::$op, other)
+                $value::binary(self.like(other), Op::$op, other)
             }
         }
     )*};

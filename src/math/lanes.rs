@@ -4,19 +4,23 @@
 
 use smallvec::SmallVec;
 
-use super::{policy, remarks};
+use super::remarks;
+use super::site::{Site, named_function};
 use crate::float::{MathFn, Shape};
-use crate::ir::{Attributes, Builder, Function, Header, Memory, Type, Value};
-use crate::library::{LANES_PREFIX, identify};
+use crate::ir::{Attributes, Builder, Function, Header, Memory, Op, Type, Value};
+use crate::library::LANES_PREFIX;
 use crate::pipeline::Context;
 
 /// The operations for each register of arguments, if `call` may be expanded and surely will be once
-/// it is [on lanes](call_on_lanes).
+/// it is [on lanes](call_on_lanes). An `frem` counts as a call, and so does an `lgamma` whose
+/// `signgam` nobody reads, though LLVM takes it to write memory.
 pub fn cost(function: &Function, context: &Context, call: Value) -> Option<usize> {
     if context.triple().is_gpu() || !context.options.allows(remarks::RULE) {
         return None;
     }
-    Some(policy::plan_in_vectors(function, context, call)?.operations())
+    let site = Site::of(function, context, call).ok()?;
+    let task = site.special_task(function).unwrap_or(site.general_task(function));
+    Some(site.recipe(function, task).ok()?.operations)
 }
 
 /// An argument for the lanes whose result nobody wants. It is on the function's fast path, and
@@ -29,7 +33,7 @@ pub fn harmless_argument(function: MathFn) -> f64 {
 /// `arguments` has no pointers: `sincos` and `frexp` give a struct of two vectors.
 pub fn call_on_lanes(builder: &mut Builder, call: Value, arguments: &[Value]) -> Value {
     let module = builder.module;
-    let math = builder.callee_name(call).and_then(identify).expect("a math call").function;
+    let math = named_function(builder, call).expect("a math call");
     let parameters: SmallVec<[Type; 2]> = arguments.iter().map(|&x| builder.ty(x)).collect();
     let ty = parameters[0];
     let pair = |second| module.types.structure(&[ty, second]).expect("room for one more type");
@@ -50,8 +54,8 @@ pub fn call_on_lanes(builder: &mut Builder, call: Value, arguments: &[Value]) ->
 
     // A permission is a flag, an attachment or a quoted attribute.
     let original = builder.data(call).clone();
-    let takes_flags = builder.takes_fast_math(original.op, result);
-    let attributes = builder.call_attributes(call)[0];
+    let takes_flags = builder.takes_fast_math(Op::Call, result);
+    let attributes = builder.call(call).map_or(Attributes::NONE, |data| data.attributes);
     let data = builder.data_mut(on_lanes);
     data.attachments = original.attachments;
     if takes_flags {

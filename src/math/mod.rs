@@ -1,29 +1,29 @@
-//! `inline-math`: replaces calls to math functions with straight-line code that LLVM vectorizes.
+//! `inline-math`: replaces calls to math functions with code, on scalars and on vectors alike.
 //!
-//! [`policy`] chooses the calls, [`functions`] holds the mathematics, written over a [`formula`],
-//! and [`far`] deals with huge angles. [`hints`] then advises LLVM on the loops that changed.
+//! [`policy`] chooses the calls and a [`recipe`] for each. [`functions`] holds the mathematics,
+//! written over a [`formula`]. [`expand`] puts the ordinary path in place, behind a [`screen`] that
+//! sends rare arguments to a [`shared`] copy of the whole function.
 
 #[rustfmt::skip]
 mod coefficients;
-mod far;
+mod expand;
 mod formula;
 mod functions;
-mod hints;
-mod interval;
+mod heat;
+mod instructions;
 mod lanes;
 mod numerics;
-mod plan;
+mod pair;
 mod policy;
+mod recipe;
 mod remarks;
-mod shape;
+mod screen;
+mod shared;
+mod site;
 
-use crate::analysis::{Analysis, Loops};
 use crate::guard::assumptions::UNSAFE;
 use crate::ir::{Function, Value};
-use crate::library::identify;
 use crate::pipeline::Context;
-use far::retry;
-use plan::Plan;
 
 #[allow(unused_imports, reason = "the loop optimizer is their first user")]
 pub use lanes::{call_on_lanes, cost, harmless_argument};
@@ -32,30 +32,19 @@ pub fn run(function: &mut Function, context: &mut Context) {
     if context.triple().is_gpu() || !context.options.allows(remarks::RULE) {
         return;
     }
-    let calls: Vec<Value> = function
-        .all_instructions()
-        .filter(|&call| names_a_costly_function(function, call))
-        .collect();
+    let is_candidate = |&at: &Value| {
+        site::named_function(function, at)
+            .is_some_and(|math| !math.is_exact() || functions::has_expansion(math))
+    };
+    let calls: Vec<Value> = function.all_instructions().filter(is_candidate).collect();
     if calls.is_empty() {
         return;
     }
-    let analysis = Analysis::new(context.environment);
-    let loops = Loops::new(function, analysis.dominators(function));
-    let mut plans = policy::choose(function, context, &calls, &analysis, &loops);
-    if plans.is_empty() {
-        return;
-    }
-    if function.has_attribute(UNSAFE) {
+    let plans = policy::choose(function, context, &calls);
+    if !plans.is_empty() && function.has_attribute(UNSAFE) {
         let attributes = function.header().attributes;
         function.header_mut().attributes =
             attributes.edited(function.module, |old| old.name != UNSAFE, "");
     }
-    context.findings.has_interleaved_loops |= hints::add(function, &loops, &plans);
-    retry::prepare(function, &context.environment, &loops, &mut plans);
-    Plan::carry_out(function, &context.environment, plans);
-}
-
-/// Whether a call names a function that is no single instruction, be it allowed to or not.
-fn names_a_costly_function(function: &Function, call: Value) -> bool {
-    function.callee_name(call).and_then(identify).is_some_and(|found| !found.function.is_exact())
+    expand::carry_out(function, &plans);
 }

@@ -1,7 +1,7 @@
 //! The techniques that the functions share: polynomials, exact products and exponent fields.
 
-use super::formula::{Bits, Formula, Operand, Real};
-use super::interval::Interval;
+use super::formula::{Bits, Formula, Operand, Real, Test, Tier};
+use super::screen::Span;
 use crate::float::{Float, Format, Round};
 
 /// The approximation `P / Q`, and the largest error in ULP that it causes before any rounding.
@@ -52,14 +52,14 @@ pub fn two_to(exponent: i64) -> f64 {
     Float::one(Format::Double).scale(exponent as i32, Round::TowardZero).to_f64()
 }
 
-impl Formula {
+impl Formula<'_> {
     /// One thing for `float`, another for `double`.
     pub fn by_format<T>(&self, single: T, double: T) -> T {
         if self.setting.format == Format::Single { single } else { double }
     }
 
     pub fn by_fma<T>(&self, with: T, without: T) -> T {
-        if self.setting.has_fma { with } else { without }
+        if self.setting.instructions.has_fma { with } else { without }
     }
 
     pub fn precision(&self) -> i64 {
@@ -89,6 +89,15 @@ impl Formula {
         1.5 * two_to(self.fraction_bits())
     }
 
+    pub fn is_faithful(&self) -> bool {
+        self.setting.tier == Tier::Faithful
+    }
+
+    /// The positive numbers that are neither subnormal nor infinite.
+    pub fn normal_numbers(&self) -> Span {
+        Span::positive(two_to(self.min_exponent()), f64::INFINITY)
+    }
+
     /// Accounts for an algorithm's own roundings, by their measured worst case.
     pub fn rounds_by(&self, with_fma: f64, without: f64) {
         self.spend(self.by_fma(with_fma, without));
@@ -113,6 +122,14 @@ impl Formula {
     pub fn fit(&self, fits: &Fits, gain: f64) -> &'static Fit {
         self.fit_sharing(fits, gain, 1.0)
     }
+
+    /// For code that is faithful whatever the bound, and counts the fit among its roundings.
+    pub fn best_fit(&self, fits: &Fits) -> &'static Fit {
+        if self.setting.tier == Tier::Widened {
+            return self.fit_sharing(fits, 1.0, 0.4);
+        }
+        self.by_format(fits.single, fits.double).last().expect("a fit for this format")
+    }
 }
 
 /// A polynomial with more terms is cut into even and odd halves, which run side by side.
@@ -128,8 +145,11 @@ impl<'f> Real<'f> {
 
     pub fn polynomial(self, coefficients: &[f64]) -> Self {
         let step = |sum: Self, &coefficient: &f64| sum.mul_add(self, coefficient);
+        let (&last, rest) = coefficients.split_last().expect("a coefficient");
+        if self.formula.setting.favours_latency && coefficients.len() > 4 {
+            return step(self.tree(&coefficients[1..]), &coefficients[0]);
+        }
         if coefficients.len() <= LONGEST_CHAIN {
-            let (&last, rest) = coefficients.split_last().expect("a coefficient");
             return rest.iter().rev().fold(self.formula.constant(last), step);
         }
         let (lowest, rest) = coefficients.split_at(CAREFUL_TERMS);
@@ -141,26 +161,47 @@ impl<'f> Real<'f> {
         lowest.iter().rev().fold(odd.mul_add(self, even), step)
     }
 
+    /// Estrin's scheme.
+    fn tree(self, coefficients: &[f64]) -> Self {
+        let mut terms: Vec<Self> = coefficients.iter().map(|&c| self.formula.constant(c)).collect();
+        let mut power = self;
+        loop {
+            let join = |pair: &[Self]| pair.get(1).map_or(pair[0], |x| x.mul_add(power, pair[0]));
+            terms = terms.chunks(2).map(join).collect();
+            if let [sum] = terms[..] {
+                return sum;
+            }
+            power = power * power;
+        }
+    }
+
     /// `self + self^3 fit(square)`.
     pub fn odd_series(self, square: Self, fit: &Fit) -> Self {
         square.evaluate(fit).mul_add(self * square, self)
     }
 
+    /// `self^3`, but +0 for either zero. Its product with a negative number is then -0, and adding
+    /// that keeps the sign of a zero.
+    pub fn unsigned_zero_cube(self, square: Self) -> Self {
+        self.mul_add(square, 0.0)
+    }
+
     /// `self * factor + addend` where the two nearly cancel, so that the product's every bit
     /// counts. Without FMA, it sums the exact products of halves.
-    pub fn residual(self, factor: impl Operand<'f, Self>, addend: Self) -> Self {
-        if self.formula.setting.has_fma {
+    pub fn residual(self, factor: impl Operand<Self>, addend: Self) -> Self {
+        if self.formula.setting.instructions.has_fma {
             return self.mul_add(factor, addend);
         }
-        let (left, right) = (self.halves(), factor.within(self.formula).halves());
+        let left = self.halves();
+        let right = factor.like(self).halves();
         let products = left.iter().flat_map(|&x| right.iter().map(move |&y| x * y));
         products.fold(addend, |sum, product| sum + product)
     }
 
     /// One or two numbers of half the precision, whose sum is `self`.
-    fn halves(self) -> Vec<Self> {
+    pub fn halves(self) -> Vec<Self> {
         let f = self.formula;
-        if let Some(value) = self.range.constant() {
+        if let Some(value) = self.as_constant() {
             let (head, tail) = Wide { high: value, low: 0.0 }.split(f.precision() / 2);
             let parts = [head].into_iter().chain((tail != 0.0).then_some(tail));
             return parts.map(|part| f.constant(part)).collect();
@@ -175,90 +216,61 @@ impl<'f> Real<'f> {
         (self.bits() & (-1 << (precision - precision / 2))).real()
     }
 
-    /// `self * factor - whole`, for the integer `whole` that is nearest to that product.
-    pub fn fraction_of_product(self, factor: Wide, whole: Self) -> Self {
-        let f = self.formula;
-        let (head, tail) = factor.split(f.by_fma(f.precision(), f.precision() / 2));
-        let exact = head.abs() == 1.0;
-        let rough = if exact { self * head - whole } else { self.residual(head, -whole) };
-        if tail == 0.0 { rough } else { self.mul_add(tail, rough) }
+    /// `x` where that is so small that an odd function equals it. There, the tails of pairs would
+    /// underflow.
+    pub fn unless_tiny(self, x: Self) -> Self {
+        self.except(x.abs().below(two_to(-self.formula.precision() - 2)), x)
     }
 
-    /// `2^(self + offset)`, for an integer that gives a normal result.
-    pub fn power_of_two(self, offset: i64) -> Self {
-        let f = self.formula;
-        let biased = self + (f.shifter() + (f.max_exponent() + offset) as f64);
-        (biased.bits() << f.fraction_bits()).real()
-    }
-
-    /// The encoding of a magnitude in a format without subnormals, and that format's bias.
-    pub fn normalized_bits(self) -> (Bits<'f>, i64) {
-        let f = self.formula;
-        let smallest = two_to(f.min_exponent());
-        if self.range.low >= smallest || !f.setting.meets_subnormals {
-            return (self.bits(), f.max_exponent());
-        }
-        // One of the two terms is always constant.
-        let raised = self.at_most(smallest) * two_to(f.precision());
-        (raised.bits() + self.at_least(smallest).bits(), f.max_exponent() + f.precision() + 1)
-    }
-
-    /// `self`, but `x` where that is a zero whose sign counts.
+    /// For a result that has the sign of `x`, but may have lost that of a zero.
     pub fn keeping_zero(self, x: Self) -> Self {
-        let counts = self.formula.setting.signed_zeros && x.range.low.is_sign_negative();
-        if counts { x.equals(0.0).select(x, self) } else { self }
+        (self.bits() | x.sign()).real()
+    }
+
+    /// The two magnitudes in order, a NaN being the largest, and whether `self` has the larger.
+    pub fn ordered_magnitudes(self, other: Self) -> ([Self; 2], Test<'f>) {
+        let [first, second] = [self, other].map(|x| x.abs().bits());
+        let is_larger = second.below(first);
+        let ordered = [is_larger.select_bits(second, first), is_larger.select_bits(first, second)];
+        (ordered.map(Bits::real), is_larger)
     }
 }
 
-/// An integer `n`, held so that multiplying by `2^n` is cheap and underflows gradually.
+/// A small whole number, both as a value and in the low bits of an integer.
 #[derive(Clone, Copy)]
-pub struct Exponent<'f> {
-    pub n: Real<'f>,
-    /// Its low bits are `n` plus the offset that `scaling` needs.
-    biased: Bits<'f>,
-    scaling: Scaling,
+pub struct Whole<'f> {
+    pub value: Real<'f>,
+    pub bits: Bits<'f>,
 }
 
-#[derive(Clone, Copy)]
-enum Scaling {
-    /// Adds `n + lift` to the exponent field, and then multiplies by `2^-lift`.
-    Add { lift: i64 },
-    /// Multiplies by `2^(n + lift)`, which keeps a NaN, and then by `2^-lift`.
-    Multiply { lift: i64 },
-    /// Multiplies by two halves, when `n` has more values than the field.
-    Halves,
-}
+impl<'f> Whole<'f> {
+    /// The one nearest to `x * factor`.
+    pub fn nearest(x: Real<'f>, factor: f64) -> Self {
+        Whole::nearest_with_offset(x, factor, 0)
+    }
 
-impl<'f> Exponent<'f> {
-    /// The integer nearest to `x * factor`, a product within `span`. It will scale by `2^(n + shift)`.
-    pub fn nearest(x: Real<'f>, factor: f64, span: Interval, shift: i64) -> Self {
+    /// The same, with `offset` added to its bits alone.
+    pub fn nearest_with_offset(x: Real<'f>, factor: f64, offset: i64) -> Self {
+        let shifter = x.formula.shifter() + offset as f64;
+        let sum = if factor == 1.0 { x + shifter } else { x.mul_add(factor, shifter) };
+        Whole { value: sum - shifter, bits: sum.bits() }
+    }
+
+    /// Its bits, moved to the exponent field.
+    pub fn field(self) -> Bits<'f> {
+        self.bits << self.value.formula.fraction_bits()
+    }
+
+    /// `x * 2^self`, where that and `x` are normal numbers.
+    pub fn scale(self, x: Real<'f>) -> Real<'f> {
+        (x.bits() + self.field()).real()
+    }
+
+    /// `x * 2^(self + shift)` in two halves, so that it can overflow, or underflow gradually.
+    pub fn scale_far(self, x: Real<'f>, shift: i64) -> Real<'f> {
         let f = x.formula;
-        let span = span.map(|end| end + shift as f64);
-        let least_lift = f.min_exponent() + 1 - span.low.floor() as i64;
-        let most_lift = f.max_exponent() - span.high.ceil() as i64;
-        let lift = least_lift.max(0).min(most_lift);
-        let (scaling, offset) = match span.nan {
-            _ if least_lift > most_lift => (Scaling::Halves, 2 * f.max_exponent()),
-            true => (Scaling::Multiply { lift }, lift + f.max_exponent()),
-            false => (Scaling::Add { lift }, lift),
-        };
-        let shifter = f.shifter() + (offset + shift) as f64;
-        let sum = x.mul_add(factor, shifter);
-        Exponent { n: sum - shifter, biased: sum.bits(), scaling }
-    }
-
-    /// `value * 2^n`, for a value between 1/2 and 2.
-    pub fn scale(self, value: Real<'f>) -> Real<'f> {
-        let position = value.formula.fraction_bits();
-        let field = self.biased << position;
-        let (lifted, lift) = match self.scaling {
-            Scaling::Add { lift } => ((value.bits() + field).real(), lift),
-            Scaling::Multiply { lift } => (value * field.real(), lift),
-            Scaling::Halves => {
-                let half = (self.biased >> 1) << position;
-                return value * half.real() * (field - half).real();
-            }
-        };
-        if lift == 0 { lifted } else { lifted * two_to(-lift) }
+        let biased = self.bits + (shift + 2 * f.max_exponent());
+        let half = (biased >> 1) << f.fraction_bits();
+        x * half.real() * ((biased << f.fraction_bits()) - half).real()
     }
 }

@@ -1,272 +1,256 @@
-//! Which calls are expanded.
+//! Which calls are expanded, and how.
+//!
+//! Equal arguments must give equal bits throughout a function. So all its calls of one math
+//! function are a family, which is expanded whole or not at all, and by one recipe.
 
-use std::hash::BuildHasher;
+use std::collections::BTreeMap;
 
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::functions::has_expansion;
-use super::hints::unrolls_into;
-use super::plan::{Plan, Request};
+use super::functions::{Task, is_rounding};
+use super::heat;
+use super::recipe::Recipe;
 use super::remarks::{Obstacle, report};
-use super::shape::SimpleLoop;
-use crate::analysis::{Analysis, LoopId, Loops};
-use crate::float::{FastMath, Format, MathFn};
-use crate::guard::permission;
-use crate::ir::{Block, Function, Intrinsic, Op, Value};
-use crate::library::Spelling;
+use super::site::{Site, arguments, named_function};
+use crate::analysis::{Analysis, Facts, LoopId, Loops};
+use crate::float::MathFn;
+use crate::ir::{Block, Function, Value};
 use crate::pipeline::Context;
-use crate::target::{Arch, Processor};
 
-/// Some constants are written out lane by lane.
-const MAX_LANES: u32 = 1024;
+/// The operations that one function may gain inline, each counted once for every register. Calls
+/// past that use the shared copy.
+const INLINE_BUDGET: usize = 4000;
+/// Each constant of `pow` that has its own formula has its own shared copy too.
+const MOST_SPECIAL_POWERS: usize = 16;
+
+pub struct Plan {
+    pub site: Site,
+    pub recipe: Recipe,
+    pub is_shared: bool,
+    /// Of the recipe's inputs.
+    pub facts: Vec<Facts>,
+    /// Later calls in its block that take their results from this one's `sincos`.
+    pub followers: Vec<Site>,
+}
+
+/// A site, and how it runs.
+#[derive(Clone, Copy)]
+struct Member {
+    site: Site,
+    /// Its place in the function.
+    order: usize,
+    /// Why it is not worth expanding by itself; `None` outside loops, where no remark is made.
+    gain: Result<(), Option<Obstacle>>,
+    is_recurrent: bool,
+}
 
 struct Chooser<'a, 'm> {
     function: &'a Function<'m>,
-    analysis: &'a Analysis<'a>,
-    loops: &'a Loops,
-    /// The sines and cosines in each loop, by the look of their angles.
-    angles: FxHashSet<(Option<LoopId>, MathFn, u64)>,
-    prospects: FxHashMap<LoopId, Prospect>,
+    analysis: Analysis<'a>,
+    loops: Loops,
+    recurrent: FxHashMap<LoopId, FxHashSet<Value>>,
 }
 
-/// What keeps a loop from vectorizing.
-#[derive(Default)]
-struct Prospect {
-    recurrent: FxHashSet<Value>,
-    blocker: Option<&'static str>,
-}
-
-/// Plans for those of `calls` that are to be expanded. It makes the remarks too.
-pub fn choose(
-    function: &Function,
-    context: &mut Context,
-    calls: &[Value],
-    analysis: &Analysis,
-    loops: &Loops,
-) -> Vec<Plan> {
-    let environment = context.environment;
-    let innermost = |call| loops.of(function.block_of(call)?);
-    let angle = |&call: &Value| {
-        let math = environment.math_call(function, call)?.function;
-        matches!(math, MathFn::Sin | MathFn::Cos).then(|| {
-            (innermost(call), math, look(function, function.call_arguments(call)[0], LOOK_DEPTH))
-        })
-    };
-    let mut chooser = Chooser {
-        function,
-        analysis,
-        loops,
-        angles: calls.iter().filter_map(angle).collect(),
-        prospects: FxHashMap::default(),
-    };
-    let mut plans = Vec::new();
-    for &call in calls {
-        // The back end would call the library once for each lane of a vector.
-        let is_vector =
-            function.call_arguments(call).first().is_some_and(|&x| function.ty(x).is_vector());
-        let is_reachable = function
-            .block_of(call)
-            .is_some_and(|block| analysis.dominators(function).is_reachable(block));
-        if innermost(call).is_some() || is_vector && is_reachable {
-            let verdict = chooser.judge(context, call, innermost(call));
-            report(function, context, call, &verdict);
-            plans.extend(verdict);
+/// Plans for those of `calls` that are to be expanded, in their order. It makes the remarks too.
+pub fn choose(function: &Function, context: &mut Context, calls: &[Value]) -> Vec<Plan> {
+    let analysis = Analysis::new(context.environment);
+    let loops = Loops::new(function, analysis.dominators(function));
+    let mut chooser = Chooser { function, analysis, loops, recurrent: FxHashMap::default() };
+    let mut families: BTreeMap<_, Vec<Member>> = BTreeMap::new();
+    let mut verdicts: BTreeMap<usize, Result<Plan, Obstacle>> = BTreeMap::new();
+    for (order, &call) in calls.iter().enumerate() {
+        match Site::of(function, context, call) {
+            Ok(site) => families.entry(family(site)).or_default().push(chooser.member(site, order)),
+            Err(obstacle) if chooser.is_worth_a_remark(call) => {
+                verdicts.insert(order, Err(obstacle));
+            }
+            Err(_) => {}
         }
+    }
+    for members in families.values() {
+        verdicts.extend(chooser.settle(members));
+    }
+
+    let mut plans: Vec<Plan> = Vec::new();
+    let mut leaders: FxHashMap<_, usize> = FxHashMap::default();
+    let mut room = INLINE_BUDGET;
+    for (order, verdict) in verdicts {
+        let mut plan = match verdict {
+            Ok(plan) => plan,
+            Err(obstacle) => {
+                report(function, context, calls[order], Err(obstacle));
+                continue;
+            }
+        };
+        if plan.recipe.task == Task::Call(MathFn::Sincos) {
+            let key = (angle(function, plan.site), family(plan.site));
+            if let Some(&leader) = leaders.get(&key) {
+                plans[leader].followers.push(plan.site);
+                report(function, context, plan.site.at, Ok(&plans[leader]));
+                continue;
+            }
+            leaders.insert(key, plans.len());
+        }
+        plan.charge(&mut room);
+        report(function, context, plan.site.at, Ok(&plan));
+        plans.push(plan);
     }
     plans
 }
 
-/// The plan for `call` if it were in a vectorized loop.
-pub fn plan_in_vectors(function: &Function, context: &Context, call: Value) -> Option<Plan> {
-    let analysis = Analysis::new(context.environment);
-    permitted(function, context, &analysis, call, false).ok()
+fn family(site: Site) -> (MathFn, u32, u64) {
+    let is_circular = matches!(site.function, MathFn::Sin | MathFn::Cos);
+    let function = if is_circular { MathFn::Sincos } else { site.function };
+    (function, site.setting.format.bits(), site.setting.max_ulp.to_bits())
 }
 
-fn permitted(
-    function: &Function,
-    context: &Context,
-    analysis: &Analysis,
-    call: Value,
-    is_paired: bool,
-) -> Result<Plan, Obstacle> {
-    let processor = context.processor(function);
-    let math = context.environment.math_call(function, call).ok_or(Obstacle::NotBuiltin)?;
-    let x = function.call_arguments(call)[0];
-    if !has_expansion(math.function)
-        || function.ty(x).lanes() > MAX_LANES
-        || !matches!(function.ty(x).format(), Some(Format::Single | Format::Double))
-    {
-        return Err(Obstacle::NoExpansion);
-    }
-    if !has_ieee_instructions(function, processor) {
-        return Err(Obstacle::Target);
-    }
-    if context.options.strictness.refused_at(function, call).contains(FastMath::AFN) {
-        return Err(Obstacle::Strict);
-    }
-    let allowed = permission::max_ulp(function, context.options, call);
-    let Some(allowed) = allowed.filter(|_| !math.sets_errno) else {
-        return Err(Obstacle::Forbidden { permission: allowed.is_none(), errno: math.sets_errno });
-    };
-    if function.has_attribute("optsize") || function.has_attribute("minsize") {
-        return Err(Obstacle::Size);
-    }
+fn angle(function: &Function, site: Site) -> (Option<Block>, Value) {
+    (function.block_of(site.at), arguments(function, site.at)[0])
+}
 
-    let request = Request { call, function: math.function, max_ulp: allowed.into(), is_paired };
-    let plan = Plan::new(function, analysis, processor, request);
-    if plan.bound() > request.max_ulp && math.spelling != Spelling::Lanes {
-        return Err(Obstacle::Bound { best: plan.bound(), allowed });
+impl Plan {
+    /// Takes its size from `room`, or else turns to the shared copy.
+    fn charge(&mut self, room: &mut usize) {
+        let setting = self.recipe.setting;
+        let bits = self.site.ty.lanes() * setting.format.bits();
+        let size =
+            self.recipe.operations * bits.div_ceil(setting.instructions.register_bits) as usize;
+        if !self.recipe.has_rare_path || self.site.ty.is_scalable() {
+            self.is_shared = false;
+        } else if self.is_shared || size > *room {
+            self.is_shared = true;
+        } else {
+            *room -= size;
+        }
     }
-    Ok(plan)
 }
 
 impl Chooser<'_, '_> {
-    fn judge(
-        &mut self,
-        context: &Context,
-        call: Value,
-        innermost: Option<LoopId>,
-    ) -> Result<Plan, Obstacle> {
+    fn innermost(&self, call: Value) -> Option<LoopId> {
+        self.loops.of(self.function.block_of(call)?)
+    }
+
+    fn is_worth_a_remark(&self, call: Value) -> bool {
         let function = self.function;
-        let math = context.environment.math_call(function, call).ok_or(Obstacle::NotBuiltin)?;
-        let x = function.call_arguments(call)[0];
-        let partner = match math.function {
-            MathFn::Sin => Some(MathFn::Cos),
-            MathFn::Cos => Some(MathFn::Sin),
-            _ => None,
-        };
-        let is_paired = partner.is_some_and(|partner| {
-            self.angles.contains(&(innermost, partner, look(function, x, LOOK_DEPTH)))
+        let is_vector =
+            arguments(function, call).first().is_some_and(|&x| function.ty(x).is_vector());
+        (is_vector || self.innermost(call).is_some())
+            && named_function(function, call).is_some_and(|math| !math.is_exact())
+    }
+
+    fn member(&mut self, site: Site, order: usize) -> Member {
+        let function = self.function;
+        let innermost = self.innermost(site.at);
+        let is_recurrent = innermost.is_some_and(|id| {
+            let all = || heat::recurrent(function, &self.loops, id);
+            self.recurrent.entry(id).or_insert_with(all).contains(&site.at)
         });
-        let mut plan = permitted(function, context, self.analysis, call, is_paired)?;
-        plan.innermost = innermost;
-        let is_cold = function.has_attribute("cold") || function.call_has(call, "cold");
-        if math.spelling != Spelling::Lanes && (is_cold || self.is_rare(call)) {
-            return Err(Obstacle::Cold);
-        }
-        if plan.ty.is_scalable() && plan.may_meet_far_angles() {
-            return Err(Obstacle::ScalableAngles);
-        }
-        match innermost.filter(|_| !plan.ty.is_vector()) {
-            Some(id) => self.pays_in(context, id, math.function, plan),
-            None => Ok(plan),
-        }
-    }
-
-    /// Libraries compute the commonest functions from tables. As scalar code, an expansion of one
-    /// of those has a longer latency, and that of `pow` also does more work.
-    fn pays_in(
-        &mut self,
-        context: &Context,
-        id: LoopId,
-        math: MathFn,
-        plan: Plan,
-    ) -> Result<Plan, Obstacle> {
-        use MathFn::*;
-        const MOST_SCALAR_OPERATIONS: usize = 50;
-        if !matches!(math, Exp | Exp2 | Log | Log2 | Pow | Sin | Cos) {
-            return Ok(plan);
-        }
-        let (function, loops) = (self.function, self.loops);
-        let prospect =
-            self.prospects.entry(id).or_insert_with(|| Prospect::of(function, context, loops, id));
-        match prospect.blocker {
-            _ if prospect.recurrent.contains(&plan.call) => {
-                Err(Obstacle::ScalarLoop("each iteration waits for the last one's result"))
+        let is_instruction = is_rounding(site.function) && site.setting.instructions.rounds;
+        let is_cheap = site.function.is_exact() && !Task::Call(site.function).is_rare_in_library();
+        let dominators = self.analysis.dominators(function);
+        let gain = match () {
+            () if site.is_on_lanes => Ok(()),
+            () if is_instruction => Err(None),
+            // The back end would call the library once for each lane of a vector.
+            () if !site.ty.is_vector() && (is_cheap || innermost.is_none()) => Err(None),
+            () if heat::is_cold(function, dominators, &self.loops, site.at) => {
+                Err(Some(Obstacle::Cold))
             }
-            Some(cause) if plan.operations() > MOST_SCALAR_OPERATIONS => {
-                Err(Obstacle::ScalarLoop(cause))
-            }
-            _ => Ok(plan),
+            () => Ok(()),
+        };
+        Member { site, order, gain, is_recurrent }
+    }
+
+    /// The verdicts on one family, by each member's order.
+    fn settle(&self, members: &[Member]) -> Vec<(usize, Result<Plan, Obstacle>)> {
+        let function = self.function;
+        let is_scalar = members.iter().all(|member| !member.site.ty.is_vector());
+        let favours_latency = is_scalar && members.iter().any(|member| member.is_recurrent);
+        let mut known: Vec<(Task, Result<Recipe, Obstacle>)> = Vec::new();
+        let mut judged = Vec::new();
+        for (member, task) in members.iter().zip(self.tasks(members)) {
+            let recipe = known.iter().find(|entry| entry.0 == task).map(|entry| entry.1);
+            let recipe = recipe.unwrap_or_else(|| {
+                let mut site = member.site;
+                site.setting.favours_latency = favours_latency;
+                site.is_on_lanes = members.iter().any(|member| member.site.is_on_lanes);
+                known.push_mut((task, site.recipe(function, task))).1
+            });
+            let gain = member.gain.and_then(|()| Ok(pays(member, recipe?)?));
+            judged.push((member, recipe, gain));
         }
-    }
 
-    /// Whether a branch in the call's loop is marked as seldom leading to it.
-    fn is_rare(&self, call: Value) -> bool {
-        const MOST_STEPS: usize = 16;
-        let (function, start) = (self.function, self.function.block_of(call));
-        let innermost = start.and_then(|block| self.loops.of(block));
-        let above =
-            std::iter::successors(start, |&block| self.analysis.dominators(function).parent(block));
-        let mut in_loop =
-            above.take(MOST_STEPS).take_while(|&block| self.loops.of(block) == innermost);
-        in_loop.any(|block| is_unlikely(function, block).unwrap_or(false))
-    }
-}
-
-impl Prospect {
-    fn of(function: &Function, context: &Context, loops: &Loops, id: LoopId) -> Prospect {
-        let Some(shape) = SimpleLoop::of(function, loops, id) else {
-            return Prospect {
-                blocker: Some("the loop's shape keeps it from vectorizing"),
-                ..Prospect::default()
+        let is_expanded = judged.iter().any(|(.., gain)| gain.is_ok());
+        let verdict = |(member, recipe, gain): (&Member, Result<Recipe, _>, Result<(), _>)| {
+            // Exact functions agree with the library, so each call goes its own way.
+            let follows = is_expanded && !member.site.function.is_exact();
+            let verdict = match gain {
+                Err(obstacle) if !follows => Err(obstacle?),
+                _ => recipe.map(|recipe| self.plan(member, recipe)),
             };
+            Some((member.order, verdict))
         };
-        // LLVM may yet inline a function that has a body.
-        let is_opaque = |&call: &Value| {
-            let callee = function.callee(call).map(|id| function.global(id));
-            let is_known = callee
-                .is_some_and(|callee| callee.body().is_some() || callee.name.starts_with("llvm."));
-            function.op(call).is_call()
-                && !is_known
-                && context.environment.math_call(function, call).is_none_or(|math| math.sets_errno)
-        };
-        let has_opaque_call =
-            shape.instructions(function).any(|instruction| is_opaque(&instruction));
-        let unrolls = unrolls_into(function, loops, id).is_some();
-        Prospect {
-            recurrent: if unrolls { FxHashSet::default() } else { shape.recurrent(function) },
-            blocker: has_opaque_call.then_some("another call keeps the loop from vectorizing"),
+        judged.into_iter().filter_map(verdict).collect()
+    }
+
+    /// A special formula serves only where no call with another could meet the same arguments.
+    fn tasks(&self, members: &[Member]) -> Vec<Task> {
+        let function = self.function;
+        let sites = || members.iter().map(|member| member.site);
+        let general = sites().map(|site| site.general_task(function));
+        match family(members[0].site).0 {
+            MathFn::Sincos => {
+                let of = |math| sites().filter(move |site| site.function == math);
+                let sines: FxHashSet<_> =
+                    of(MathFn::Sin).map(|site| angle(function, site)).collect();
+                let has_pair = of(MathFn::Sincos).next().is_some()
+                    || of(MathFn::Cos).any(|site| sines.contains(&angle(function, site)));
+                general
+                    .map(|task| if has_pair { Task::Call(MathFn::Sincos) } else { task })
+                    .collect()
+            }
+            MathFn::Pow => {
+                let has_few_constants = |index| {
+                    let constant = |site: Site| site.constant(function, index).map(f64::to_bits);
+                    let constants: Option<FxHashSet<u64>> = sites().map(constant).collect();
+                    constants.is_some_and(|constants| constants.len() <= MOST_SPECIAL_POWERS)
+                };
+                let [by_base, by_exponent] = [0, 1].map(has_few_constants);
+                let is_apart = |task: &Task| match task {
+                    Task::PowerTo(_) => by_exponent,
+                    _ => by_base && !by_exponent,
+                };
+                let special = sites().map(|site| site.special_task(function).filter(is_apart));
+                special.zip(general).map(|(special, general)| special.unwrap_or(general)).collect()
+            }
+            _ => general.collect(),
         }
     }
-}
 
-/// Whether the one branch to `block` expects to go elsewhere, 100 times to 1.
-fn is_unlikely(function: &Function, block: Block) -> Option<bool> {
-    let mut predecessors = function.predecessors(block);
-    let branch =
-        function.terminator(predecessors.next().filter(|_| predecessors.next().is_none())?)?;
-    let &[condition, if_true, _] = function.operands(branch) else { return None };
-    let is_taken = function.as_block(if_true)? == block;
-    if let Some(profile) = function.attachments(branch).get("prof") {
-        let weights = function
-            .metadata(profile)?
-            .operands()
-            .filter_map(|weight| weight.strip_prefix("i32")?.trim().parse().ok());
-        let [taken, other]: [i64; 2] = weights.collect::<Vec<_>>().try_into().ok()?;
-        let (own, other) = if is_taken { (taken, other) } else { (other, taken) };
-        return Some(100 * u64::from(own as u32) < u64::from(other as u32));
+    fn plan(&self, member: &Member, recipe: Recipe) -> Plan {
+        let Member { site, gain, .. } = *member;
+        let inputs = &arguments(self.function, site.at)[recipe.task.inputs()];
+        let facts =
+            inputs.iter().map(|&x| self.analysis.facts(self.function, x, site.at)).collect();
+        Plan { site, recipe, is_shared: gain.is_err(), facts, followers: Vec::new() }
     }
-    // The front end writes `__builtin_expect(c, k)` as `llvm.expect(c, k) != 0`.
-    let predicate = function.int_predicate(condition)?;
-    let &[hint, right] = function.operands(condition) else { return None };
-    let expected = function
-        .calls(hint, Intrinsic::Expect)
-        .then(|| function.as_int(*function.call_arguments(hint).get(1)?))??;
-    Some(predicate.holds(expected, function.as_int(right)?) != is_taken)
 }
 
-/// An x87 unit's extra precision breaks the expansions, and emulated floats make them slow.
-fn has_ieee_instructions(function: &Function, processor: Processor) -> bool {
-    let is_soft = function.attribute("\"use-soft-float\"") == Some("true")
-        || processor.feature("soft-float") == Some(true);
-    !is_soft
-        && (processor.vector_bits() > 0
-            || processor.has_fma(Format::Double)
-            || processor.triple.arch == Arch::Unspecified
-            || processor.triple.arch_name().starts_with("wasm"))
-}
-
-const LOOK_DEPTH: u32 = 6;
-
-/// A hash of how `value` is computed, which is the same for two loads of `a[i]`.
-fn look(function: &Function, value: Value, depth: u32) -> u64 {
-    let op = function.op(value);
-    if depth == 0 || !(op.is_arithmetic() || matches!(op, Op::Load | Op::Call)) {
-        return FxBuildHasher.hash_one((depth > 0).then_some(value));
+/// Libraries compute the commonest functions from tables. As scalar code, an expansion of one of
+/// those has a longer latency, and that of a `double` `pow` also does more work.
+fn pays(member: &Member, recipe: Recipe) -> Result<(), Obstacle> {
+    use MathFn::*;
+    const MOST_SCALAR_OPERATIONS: usize = 50;
+    /// Fewer than this are a product.
+    const FEWEST_SLOW_OPERATIONS: usize = 8;
+    let has_tables = matches!(member.site.function, Exp | Exp2 | Log | Log2 | Pow | Sin | Cos);
+    if member.site.ty.is_vector() || !has_tables || recipe.operations < FEWEST_SLOW_OPERATIONS {
+        Ok(())
+    } else if member.is_recurrent {
+        Err(Obstacle::ScalarLoop("each iteration waits for the last one's result"))
+    } else if recipe.operations > MOST_SCALAR_OPERATIONS {
+        Err(Obstacle::ScalarLoop("the loop is not vectorized"))
+    } else {
+        Ok(())
     }
-    let operands = function.operands(value).iter().take(4);
-    operands.fold(op as u64, |hash, &operand| {
-        FxBuildHasher.hash_one((hash, look(function, operand, depth - 1)))
-    })
 }

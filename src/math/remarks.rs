@@ -1,6 +1,6 @@
 //! What the pass says about each call.
 
-use super::plan::Plan;
+use super::policy::Plan;
 use crate::float::FastMath;
 use crate::guard::permission::DEFAULT_MAX_ULP;
 use crate::ir::{Function, Value};
@@ -10,6 +10,7 @@ use crate::remark::{Effect, RemarkKind};
 pub const RULE: &str = "expand-call";
 
 /// Why a call stays.
+#[derive(Clone, Copy)]
 pub enum Obstacle {
     NotBuiltin,
     NoExpansion,
@@ -27,7 +28,7 @@ pub enum Obstacle {
         allowed: f32,
     },
     ScalarLoop(&'static str),
-    ScalableAngles,
+    Signgam,
 }
 
 impl Obstacle {
@@ -46,7 +47,7 @@ impl Obstacle {
             Obstacle::Strict => "binade.toml keeps it strict",
             Obstacle::Size => "the function is optimized for size",
             Obstacle::Cold => "it is marked as rarely run",
-            Obstacle::ScalableAngles => "the angles in a scalable vector need a known range",
+            Obstacle::Signgam => "the module uses `signgam`, which an expansion does not set",
             Obstacle::Bound { best, allowed } => {
                 let best = stated(*best);
                 return format!(
@@ -63,23 +64,25 @@ impl Obstacle {
 
 /// A bound, rounded up to two decimals.
 fn stated(bound: f64) -> f32 {
-    ((bound * 100.0 - 1e-6).ceil() / 100.0).max(0.0) as f32
+    ((bound * 100.0 - 1e-6).ceil() / 100.0).abs() as f32
 }
 
 pub fn report(
     function: &Function,
     context: &mut Context,
     call: Value,
-    verdict: &Result<Plan, Obstacle>,
+    verdict: Result<&Plan, Obstacle>,
 ) {
     let kind = if verdict.is_ok() { RemarkKind::Applied } else { RemarkKind::Missed };
     let Some(remark) = context.remark(function, call, kind, RULE) else { return };
-    let name = function.callee_name(call).unwrap_or_default();
+    let name = function.callee_name(call).unwrap_or("frem");
     match verdict {
         Ok(plan) => {
-            let (bound, operations) = (stated(plan.bound()), plan.operations());
-            remark.message =
-                format!("`{name}` became {operations} inline operations, within {bound} ULP");
+            let bound = stated(plan.recipe.bound);
+            let operations = plan.recipe.operations;
+            let place =
+                if plan.is_shared { "operations in a shared copy" } else { "inline operations" };
+            remark.message = format!("`{name}` became {operations} {place}, within {bound} ULP");
             remark.flags =
                 (function.fast_math(call) & (FastMath::AFN | FastMath::FACTS)).keywords().collect();
             remark.effect = Effect::Bounded(bound);
@@ -87,7 +90,7 @@ pub fn report(
         Err(obstacle) => {
             remark.message = format!("`{name}` stays a call: {}", obstacle.reason());
             remark.effect = Effect::Bounded(DEFAULT_MAX_ULP);
-            match *obstacle {
+            match obstacle {
                 Obstacle::Forbidden { permission, errno } => {
                     remark.flags.extend(permission.then_some("afn"));
                     remark.lacks.extend(errno.then_some("no-errno"));

@@ -18,8 +18,6 @@ pub struct Findings {
     pub remarks: Vec<Remark>,
     /// The output of `print<...>` passes and of `--print-after`.
     pub printed: String,
-    /// Whether `inline-math` asked LLVM to interleave a loop.
-    pub has_interleaved_loops: bool,
     pub sites: Vec<strict::Site>,
     /// The strict scopes that hold some floating-point code, by index.
     pub used_scopes: Vec<usize>,
@@ -29,7 +27,6 @@ impl Findings {
     pub fn append(&mut self, later: Findings) {
         self.remarks.extend(later.remarks);
         self.printed.push_str(&later.printed);
-        self.has_interleaved_loops |= later.has_interleaved_loops;
         self.sites.extend(later.sites);
         self.used_scopes.extend(later.used_scopes);
     }

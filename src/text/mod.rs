@@ -24,7 +24,7 @@ mod types;
 pub use body::{read_function, read_initializer};
 pub use error::{Position, ReadError};
 pub use module::{read_module, set_target};
-pub use print::print_function;
+pub use print::{print_body, print_function};
 pub use store::{drop_use_orders, store};
 
 /// The most text that a module may have, so that positions fit in 32 bits.

@@ -24,6 +24,12 @@ pub struct Edit {
     pub(super) renumbered_blocks: Vec<(u32, u32)>,
 }
 
+/// From `{` to `}`, for a function that adds no metadata.
+pub fn print_body(function: &Function) -> String {
+    let mut text = print_function(function).function;
+    text.split_off(text.find("{\n").expect("a definition"))
+}
+
 pub fn print_function(function: &Function) -> Edit {
     let mut printer = Printer {
         function,

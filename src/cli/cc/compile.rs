@@ -14,7 +14,6 @@ use crate::cli::trial::Exchange;
 use crate::cli::tuning::Project;
 use crate::cli::{files, in_parallel, tell, warn};
 use crate::guard::strict::Site;
-use crate::pipeline::Findings;
 
 pub struct Compilation<'a> {
     pub job: &'a Job,
@@ -33,8 +32,7 @@ impl Compilation<'_> {
         record: impl FnOnce(Vec<Site>) -> Result<(), Error>,
     ) -> Result<ExitStatus, Error> {
         // Starting is most of clang's time on a small file, so both halves start at once.
-        let started =
-            self.split.back_end(self.project, &Findings::default()).start(self.scratch)?;
+        let started = self.split.back_end(self.project).start(self.scratch)?;
         let ir = self.scratch.join("module.ll");
         let mut front =
             self.split.front_end(&ir, self.project).capture(self.scratch, self.input)?;
@@ -55,7 +53,7 @@ impl Compilation<'_> {
             front.stderr.extend(simplifier.stderr);
         }
         let text: String = module.ir().runs().collect();
-        let back_end = self.split.back_end(self.project, &findings);
+        let back_end = self.split.back_end(self.project);
         record(findings.sites)?;
 
         let kept = self.bisection.zip(self.job.output()).map(|(bisection, output)| {

@@ -9,7 +9,6 @@ use super::Job;
 use crate::cli::files;
 use crate::cli::sources::Sources;
 use crate::cli::tuning::Project;
-use crate::pipeline::Findings;
 use crate::{Error, Module};
 
 /// Options, as [`Job::without`] takes them.
@@ -197,18 +196,12 @@ impl<'j> Split<'j> {
     }
 
     /// Reads IR from standard input, so that no temporary name can reach the output.
-    pub fn back_end(&self, project: &Project, findings: &Findings) -> Job {
+    pub fn back_end(&self, project: &Project) -> Job {
         let is_simplified = project.options.pipeline.is_none();
         let mut words = self.after_front_end(if is_simplified { &[PROFILES] } else { &[] });
         // LLVM's own folds of the device library are not all right.
         if self.is_amdgpu() && !self.has_llvm_option("amdgpu-simplify-libcall") {
             words.extend(["-mllvm", "-amdgpu-simplify-libcall=false"].map(OsString::from));
-        }
-        // With x86's few registers, the scheduler would run the interleaved copies one by one.
-        let is_x86 = self.job.values("-triple").any(|triple| triple.as_bytes().starts_with(b"x86"));
-        if is_x86 && findings.has_interleaved_loops && !self.has_llvm_option("misched-regpressure")
-        {
-            words.extend(["-mllvm", "-misched-regpressure=0"].map(OsString::from));
         }
         words.extend(["-x", "ir", "-"].map(OsString::from));
         self.job.with_words(words)

@@ -1,177 +1,222 @@
-//! Sine, cosine and tangent of angles up to [`near_limit`], and the inverse functions.
+//! Sine, cosine and tangent, of radians and of half turns.
 
-use std::f64::consts::{FRAC_1_PI, FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, PI};
+use std::f64::consts::{FRAC_1_PI, FRAC_2_PI};
 
 use super::super::coefficients::{
-    ASIN, ATAN, COS_OCTANT, PI_DOUBLE, PI_DOUBLE_FUSED, PI_SINGLE, PI_SINGLE_FUSED, SIN,
-    SIN_OCTANT, SIN_TO_ONE, TAN,
+    COS_OCTANT, PI, PI_DOUBLE, PI_DOUBLE_FUSED, PI_SINGLE, PI_SINGLE_FUSED, SIN, SIN_OCTANT,
+    SIN_TO_ONE, TAN,
 };
-use super::super::formula::{Bits, Formula, Real, Test};
-use super::super::numerics::two_to;
-use super::Expansion;
+use super::super::formula::{Bits, Real, Tier};
+use super::super::numerics::{Whole, two_to};
+use super::super::pair::Pair;
+use super::super::screen::Span;
 
-/// The angles that the pieces of pi reduce accurately are below 2 to this power.
-fn near_bits(f: &Formula) -> i64 {
-    f.by_fma(f.by_format(20, 30), f.by_format(13, 20))
+/// An angle as a number of right angles, plus a remainder of at most half of one.
+#[derive(Clone, Copy)]
+pub struct Quadrant<'f> {
+    /// Only its two lowest bits count.
+    pub count: Bits<'f>,
+    pub remainder: Pair<'f>,
 }
 
-pub fn near_limit(f: &Formula) -> f64 {
-    two_to(near_bits(f))
-}
-
-/// The bits that are clear in the witness of every angle within a quarter of the limit.
-pub fn far_bits(f: &Formula) -> i64 {
-    -1 << (near_bits(f) - 1)
-}
-
-/// An angle as a multiple of some part of pi, plus a remainder.
-struct Reduced<'f> {
-    /// Its low bits are those of the multiple.
-    count: Bits<'f>,
-    remainder: Real<'f>,
-    witness: Option<Bits<'f>>,
-}
-
-/// `x = (n - phase) unit pi + remainder`, for the nearest integer `n`.
-fn reduce(x: Real<'_>, unit: f64, phase: f64) -> Reduced<'_> {
+/// Requires an angle that the pieces of pi reduce accurately.
+fn near(x: Real) -> Real {
     let f = x.formula;
-    // With this centre, the counts of near angles differ from the shifter in their low bits alone.
-    let shifter = f.shifter() + near_limit(f) / 4.0;
-    let rate = if unit == 1.0 { FRAC_1_PI } else { FRAC_2_PI };
-    let sum =
-        if phase == 0.0 { x.mul_add(rate, shifter) } else { x.mul_add(rate, phase) + shifter };
-    let multiple = if phase == 0.0 { sum - shifter } else { sum - shifter - phase };
+    let bits =
+        if f.is_faithful() { 20 } else { f.by_fma(f.by_format(20, 30), f.by_format(13, 20)) };
+    x.within(Span::magnitudes_below(two_to(bits)))
+}
+
+/// `x - multiple * unit * pi`.
+fn less_multiple<'f>(x: Real<'f>, multiple: Real<'f>, unit: f64) -> Real<'f> {
+    let f = x.formula;
     let fused = f.by_format(&PI_SINGLE_FUSED[..], &PI_DOUBLE_FUSED);
     let pieces = f.by_fma(fused, f.by_format(&PI_SINGLE[..], &PI_DOUBLE));
-    Reduced {
-        count: sum.bits(),
-        remainder: pieces.iter().fold(x, |rest, piece| multiple.mul_add(-piece * unit, rest)),
-        witness: (x.range.reach() > near_limit(f)).then(|| sum.bits() ^ f.bits_of(f.shifter())),
-    }
+    let count = pieces.len() - usize::from(f.setting.tier == Tier::Widened);
+    pieces[..count].iter().fold(x, |rest, piece| multiple.mul_add(-piece * unit, rest))
 }
 
 /// `x`, negated if bit `bit` of `count` is set.
 fn flipped<'f>(x: Real<'f>, count: Bits<'f>, bit: i64) -> Real<'f> {
-    (x.bits() ^ ((count >> bit) << x.formula.sign_bit())).real()
+    let count = if bit == 0 { count } else { count >> bit };
+    (x.bits() ^ (count << x.formula.sign_bit())).real()
 }
 
 /// The sine of up to a right angle. It never exceeds 1, which would make `asin` or a root a NaN.
 fn sine_to_right_angle(r: Real) -> Real {
     let f = r.formula;
     let fit = f.fit(&SIN, 1.0);
-    let bounded = f.by_format(SIN_TO_ONE.single, SIN_TO_ONE.double);
-    match bounded.iter().find(|bounded| f.setting.has_fma && bounded.p.len() == fit.p.len()) {
-        Some(bounded) => r.odd_series(r * r, bounded),
-        None => r.odd_series(r * r, fit).at_most(1.0).at_least(-1.0),
-    }
-}
-
-/// `sin(x + phase pi) = (-1)^n sin r`, where `x + phase pi = n pi + r`.
-fn shifted_sine(x: Real<'_>, phase: f64) -> Expansion<'_> {
-    let Reduced { count, remainder, witness } = reduce(x, 1.0, phase);
-    Expansion { value: sine_to_right_angle(flipped(remainder, count, 0)), witness }
-}
-
-pub fn sin(x: Real) -> Expansion {
-    x.formula.rounds_by(1.9, 2.3);
-    let is_reduced = x.range.reach() <= FRAC_PI_2;
-    let sine = if is_reduced { sine_to_right_angle(x).into() } else { shifted_sine(x, 0.0) };
-    Expansion { value: sine.value.keeping_zero(x), ..sine }
-}
-
-pub fn cos(x: Real) -> Expansion {
-    if x.range.reach() > FRAC_PI_4 {
-        x.formula.rounds_by(1.9, 2.3);
-        return shifted_sine(x, 0.5);
-    }
-    x.formula.rounds_by(1.0, 1.3);
-    octant_cosine(x * x).into()
-}
-
-fn octant_cosine(square: Real) -> Real {
-    square.evaluate(square.formula.fit(&COS_OCTANT, 1.0)).mul_add(square, 1.0)
-}
-
-/// `x` as a multiple of a right angle plus a remainder, and whether that multiple is odd.
-fn quadrant(x: Real<'_>) -> (Reduced<'_>, Test<'_>) {
-    let reduced = reduce(x, 0.5, 0.0);
-    if x.range.reach() <= FRAC_PI_4 {
-        return (Reduced { remainder: x, ..reduced }, Test::Known(false));
-    }
-    let is_odd = (reduced.count << x.formula.sign_bit()).top_bit();
-    (reduced, is_odd)
-}
-
-pub fn sincos(x: Real) -> [Expansion; 2] {
-    let f = x.formula;
-    f.rounds_by(1.7, 2.4);
-    let (Reduced { count, remainder: r, witness }, is_odd) = quadrant(x);
     let square = r * r;
-    let sine = r.odd_series(square, f.fit_sharing(&SIN_OCTANT, 1.0, 0.5)).keeping_zero(x);
-    let cosine = octant_cosine(square);
-    let values = [
-        flipped(is_odd.select(cosine, sine), count, 1),
-        flipped(is_odd.select(sine, cosine), count + 1, 1),
-    ];
-    values.map(|value| Expansion { value, witness })
+    let series = |fit| square.evaluate(fit).mul_add(r.unsigned_zero_cube(square), r);
+    let bounded = f.by_fma(f.by_format(SIN_TO_ONE.single, SIN_TO_ONE.double), &[]);
+    match bounded.iter().find(|bounded| bounded.p.len() == fit.p.len()) {
+        Some(bounded) => series(bounded),
+        None if f.setting.tier == Tier::Widened => series(fit),
+        None => series(fit).clamped(-1.0, 1.0),
+    }
+}
+
+impl<'f> Quadrant<'f> {
+    fn of(x: Real<'f>) -> Self {
+        let n = Whole::nearest(x, FRAC_2_PI);
+        if !x.formula.is_faithful() {
+            return Quadrant { count: n.bits, remainder: less_multiple(x, n.value, 0.5).into() };
+        }
+        // The first two steps are exact, and so is the third product.
+        let [first, second, third, fourth] =
+            PI_DOUBLE.map(|piece| x.formula.constant(piece / -2.0));
+        let exact = n.value.mul_add(second, n.value.mul_add(first, x));
+        let remainder = Pair::from(exact).plus_smaller(n.value * third);
+        Quadrant { count: n.bits, remainder: remainder.plus_product(Some(n.value), fourth) }
+    }
+
+    /// Of `a` half turns, which must have a bit for quarters.
+    pub fn of_half_turns(a: Real<'f>) -> Self {
+        let n = Whole::nearest(a, 2.0);
+        Quadrant { count: n.bits, remainder: Pair::from(n.value.mul_add(-0.5, a)) * PI }
+    }
+
+    /// The sine and cosine of the remainder, to a third of an ULP. They are not normalized.
+    fn precise_point(self) -> [Pair<'f>; 2] {
+        let r = self.remainder;
+        let f = r.high.formula;
+        let square = Pair::from(r.high) * r.high;
+        let z = square.high;
+        let curve = f.best_fit(&COS_OCTANT).p;
+        let sine = Pair::from(r.high)
+            .plus_product(r.low, z.mul_add(-0.5, 1.0))
+            .plus_product(Some(r.high * z), z.evaluate(f.best_fit(&SIN_OCTANT)));
+        // The first coefficient is -1/2, so its product is exact.
+        let cosine = Pair::from(f.constant(1.0))
+            .plus_smaller(square.map(|part| part * curve[0]))
+            .plus_product(r.low, -r.high)
+            .plus_product(Some(z * z), z.polynomial(&curve[1..]));
+        [sine, cosine]
+    }
+
+    /// Turns the sine and cosine of the remainder into those of the angle.
+    fn turned(self, [sine, cosine]: [Real<'f>; 2]) -> [Real<'f>; 2] {
+        let is_odd = self.count.is_odd();
+        [
+            flipped(is_odd.select(cosine, sine), self.count, 1),
+            flipped(is_odd.select(sine, cosine), self.count + 1, 1),
+        ]
+    }
+
+    pub fn faithful_sincos(self) -> [Real<'f>; 2] {
+        self.turned(self.precise_point().map(Pair::rounded))
+    }
+
+    /// The sine, as a normalized pair.
+    pub fn precise_sin(self) -> Pair<'f> {
+        let [sine, cosine] = self.precise_point();
+        let magnitude = sine.except(self.count.is_odd(), cosine).normalized();
+        magnitude.map(|part| flipped(part, self.count, 1))
+    }
+
+    pub fn faithful_tan(self) -> Real<'f> {
+        let [sine, cosine] = self.precise_point().map(Pair::normalized);
+        let is_odd = self.count.is_odd();
+        (sine.except(is_odd, -cosine) / cosine.except(is_odd, sine)).rounded()
+    }
+}
+
+/// `sin x = (-1)^n sin r`, where `x = n pi + r`.
+pub fn sin(x: Real) -> Real {
+    if x.formula.is_faithful() {
+        return sincos(x)[0];
+    }
+    x.formula.rounds_by(1.9, 2.3);
+    let x = near(x);
+    let n = Whole::nearest(x, FRAC_1_PI);
+    sine_to_right_angle(flipped(less_multiple(x, n.value, 1.0), n.bits, 0))
+}
+
+/// The same, where `x + pi / 2 = n pi + r`.
+pub fn cos(x: Real) -> Real {
+    if x.formula.is_faithful() {
+        return sincos(x)[1];
+    }
+    x.formula.rounds_by(1.9, 2.3);
+    let x = near(x);
+    let n = Whole::nearest(x.mul_add(FRAC_1_PI, 0.5), 1.0);
+    sine_to_right_angle(flipped(less_multiple(x, n.value - 0.5, 1.0), n.bits, 0))
+}
+
+pub fn sincos(x: Real) -> [Real; 2] {
+    let f = x.formula;
+    let x = near(x);
+    let quadrant = Quadrant::of(x);
+    if f.is_faithful() {
+        let [sine, cosine] = quadrant.faithful_sincos();
+        return [sine.unless_tiny(x), cosine];
+    }
+    f.rounds_by(1.7, 2.4);
+    let r = quadrant.remainder.high;
+    let square = r * r;
+    let curve = square.evaluate(f.fit_sharing(&SIN_OCTANT, 1.0, 0.5));
+    let cosine = square.evaluate(f.fit(&COS_OCTANT, 1.0)).mul_add(square, 1.0);
+    quadrant.turned([curve.mul_add(r.unsigned_zero_cube(square), r), cosine])
 }
 
 /// `tan r` is a quotient, so `-1 / tan r` for the odd quadrants needs no second division.
-pub fn tan(x: Real) -> Expansion {
-    x.formula.spend(x.formula.by_format(3.5, 3.75));
-    let (Reduced { remainder: r, witness, .. }, is_odd) = quadrant(x);
-    let (square, fit) = (r * r, x.formula.fit(&TAN, 1.0));
-    let rise = square.polynomial(&fit.p[1..]).mul_add(r * square, r).keeping_zero(x);
-    let run = square.polynomial(fit.q);
-    Expansion { value: is_odd.select(-run, rise) / is_odd.select(rise, run), witness }
-}
-
-/// `asin a` up to 1/2. Beyond, where the test holds, `asin(sqrt((1 - a) / 2))`, which is half of
-/// `acos a`.
-fn folded_asin(a: Real) -> (Test, Real) {
-    let (is_steep, versed) = (a.above(0.5), a.mul_add(-0.5, 0.5));
-    let (s, square) = (is_steep.select(versed.sqrt(), a), is_steep.select(versed, a * a));
-    (is_steep, s.odd_series(square, a.formula.fit(&ASIN, 1.05)))
-}
-
-pub fn asin(x: Real) -> Real {
-    x.formula.rounds_by(2.3, 2.4);
-    let (is_steep, angle) = folded_asin(x.abs());
-    is_steep.select(angle.mul_add(-2.0, FRAC_PI_2), angle).with_sign_of(x)
-}
-
-pub fn acos(x: Real) -> Real {
+pub fn tan(x: Real) -> Real {
     let f = x.formula;
-    f.rounds_by(1.3, 1.3);
-    let (is_steep, angle) = folded_asin(x.abs());
-    let (angle, end) =
-        (angle.with_sign_of(x), x.below(0.0).select(f.constant(PI), f.constant(0.0)));
-    is_steep.select(angle.mul_add(2.0, end), FRAC_PI_2 - angle)
+    let x = near(x);
+    let quadrant = Quadrant::of(x);
+    if f.is_faithful() {
+        return quadrant.faithful_tan().unless_tiny(x);
+    }
+    f.spend(f.by_format(3.5, 3.75));
+    let r = quadrant.remainder.high;
+    let square = r * r;
+    let fit = f.fit(&TAN, 1.0);
+    let rise = square.polynomial(&fit.p[1..]).mul_add(r.unsigned_zero_cube(square), r);
+    let run = square.polynomial(fit.q);
+    let is_odd = quadrant.count.is_odd();
+    is_odd.select(-run, rise) / is_odd.select(rise, run)
 }
 
-/// The angle whose tangent is `slope`, or its reciprocal where `is_steep` holds.
-fn folded_atan<'f>(slope: Real<'f>, is_steep: Test<'f>) -> Real<'f> {
-    let angle = slope.odd_series(slope * slope, slope.formula.fit(&ATAN, 1.0));
-    is_steep.select(FRAC_PI_2 - angle, angle)
+/// Requires a number of half turns that has a bit for quarters.
+fn few_half_turns(x: Real) -> Real {
+    x.within(Span::magnitudes_below(two_to(x.formula.precision() - 3)))
 }
 
-pub fn atan(x: Real) -> Real {
-    x.formula.rounds_by(1.9, 2.1);
+/// Any finite `x`, less an even number, so that it is few enough half turns.
+pub fn without_whole_turns(x: Real) -> Real {
+    let precision = x.formula.precision();
+    let is_even = !x.abs().below(two_to(precision));
+    let a = x.abs().replaced(is_even, 0.0);
+    let turns = (a.bits() & -8).real().only_if(!a.below(two_to(precision - 3)));
+    (a - turns).times_sign_of(x)
+}
+
+/// Adding +0 gives a zero the sign that C prescribes.
+pub fn sinpi(x: Real) -> Real {
+    let f = x.formula;
+    let x = few_half_turns(x);
     let a = x.abs();
-    let is_steep = a.above(1.0);
-    folded_atan(is_steep.select(1.0 / a, a), is_steep).with_sign_of(x)
+    let sine = if f.is_faithful() {
+        // The product with pi needs room for its tail.
+        let lift = two_to(2 * f.precision());
+        let is_tiny = a.below(1.0 / lift / lift);
+        let lifted = Quadrant::of_half_turns(a * is_tiny.select_constant(lift, 1.0));
+        lifted.faithful_sincos()[0] * is_tiny.select_constant(1.0 / lift, 1.0)
+    } else {
+        f.rounds_by(2.4, 2.7);
+        let n = Whole::nearest(a, 1.0);
+        sine_to_right_angle(flipped(a - n.value, n.bits, 0) * PI.high)
+    };
+    (sine + 0.0).times_sign_of(x)
 }
 
-pub fn atan2<'f>(y: Real<'f>, x: Real<'f>) -> Real<'f> {
-    x.formula.rounds_by(2.1, 2.3);
-    let (rise, run) = (y.abs(), x.abs());
-    let is_steep = rise.above(run);
-    let (smaller, larger) = (is_steep.select(run, rise), is_steep.select(rise, run));
-    // A sum keeps a NaN that the choice of the larger would lose.
-    let size = if y.range.nan { rise + run } else { larger };
-    let slope = (smaller / larger)
-        .except(size.equals(0.0), 0.0)
-        .except(rise.equals(f64::INFINITY) & run.equals(f64::INFINITY), 1.0);
-    let angle = folded_atan(slope, is_steep);
-    x.is_negative().select(PI - angle, angle).with_sign_of(y)
+pub fn cospi(x: Real) -> Real {
+    let f = x.formula;
+    let a = few_half_turns(x).abs();
+    if f.is_faithful() {
+        return Quadrant::of_half_turns(a).faithful_sincos()[1] + 0.0;
+    }
+    f.rounds_by(2.4, 2.7);
+    let n = Whole::nearest(a, 1.0);
+    sine_to_right_angle(flipped(0.5 - (a - n.value).abs(), n.bits, 0) * PI.high) + 0.0
 }

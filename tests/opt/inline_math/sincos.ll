@@ -2,8 +2,8 @@
 target triple = "x86_64-pc-linux-gnu"
 
 ; CHECK-LABEL: @intrinsic(
-; CHECK: [[SINE:%.*]] = call <2 x double> @binade.far_sin.v2f64
-; CHECK: [[COSINE:%.*]] = call <2 x double> @binade.far_cos.v2f64
+; CHECK: [[SINE:%.*]] = phi <2 x double>
+; CHECK: [[COSINE:%.*]] = phi <2 x double>
 ; CHECK: insertvalue {{.*}} [[SINE]], 0
 ; CHECK: insertvalue {{.*}} [[COSINE]], 1
 define { <2 x double>, <2 x double> } @intrinsic(<2 x double> %x) {
@@ -12,8 +12,8 @@ define { <2 x double>, <2 x double> } @intrinsic(<2 x double> %x) {
 }
 
 ; CHECK-LABEL: @library(
-; CHECK: [[SINE:%.*]] = call float @binade.far_sin.f32
-; CHECK: [[COSINE:%.*]] = call float @binade.far_cos.f32
+; CHECK: [[SINE:%.*]] = phi float
+; CHECK: [[COSINE:%.*]] = phi float
 ; CHECK: store float [[SINE]], ptr %sine
 ; CHECK: store float [[COSINE]], ptr %cosine
 define void @library(ptr noalias %in, ptr noalias %out, i64 %n, ptr %sine, ptr %cosine) {
@@ -32,6 +32,18 @@ loop:
   br i1 %more, label %loop, label %done
 done:
   ret void
+}
+
+; CHECK-LABEL: @pair(
+; CHECK: [[SINE:%.*]] = phi <2 x double>
+; CHECK-NEXT: [[COSINE:%.*]] = phi <2 x double>
+; CHECK-NEXT: fsub <2 x double> [[COSINE]], [[SINE]]
+; CHECK-NEXT: ret
+define <2 x double> @pair(<2 x double> %x) {
+  %cosine = call <2 x double> @llvm.cos.v2f64(<2 x double> %x)
+  %sine = call <2 x double> @llvm.sin.v2f64(<2 x double> %x)
+  %difference = fsub <2 x double> %cosine, %sine
+  ret <2 x double> %difference
 }
 
 declare { <2 x double>, <2 x double> } @llvm.sincos.v2f64(<2 x double>)

@@ -1,0 +1,63 @@
+//! How a call runs: seldom, or with each iteration waiting for it.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::{LoopId, Loops};
+use crate::ir::{Block, Dominators, Function, Intrinsic, Value};
+
+/// Whether `call` is marked as cold, or a branch in its loop as seldom leading to it.
+pub fn is_cold(function: &Function, dominators: &Dominators, loops: &Loops, call: Value) -> bool {
+    const MOST_STEPS: usize = 16;
+    let start = function.block_of(call);
+    let innermost = start.and_then(|block| loops.of(block));
+    let above = std::iter::successors(start, |&block| dominators.parent(block));
+    let mut in_loop = above.take(MOST_STEPS).take_while(|&block| loops.of(block) == innermost);
+    function.has_attribute("cold")
+        || function.call(call).is_some() && function.call_has(call, "cold")
+        || in_loop.any(|block| is_unlikely(function, block).unwrap_or(false))
+}
+
+/// Whether the one branch to `block` expects to go elsewhere, 100 times to 1.
+fn is_unlikely(function: &Function, block: Block) -> Option<bool> {
+    let mut predecessors = function.predecessors(block);
+    let branch =
+        function.terminator(predecessors.next().filter(|_| predecessors.next().is_none())?)?;
+    let &[condition, if_true, _] = function.operands(branch) else { return None };
+    let is_taken = function.as_block(if_true)? == block;
+    if let Some(profile) = function.attachments(branch).get("prof") {
+        let weights = function
+            .metadata(profile)?
+            .operands()
+            .filter_map(|weight| weight.strip_prefix("i32")?.trim().parse().ok());
+        let [taken, other]: [i64; 2] = weights.collect::<Vec<_>>().try_into().ok()?;
+        let (own, other) = if is_taken { (taken, other) } else { (other, taken) };
+        return Some(100 * u64::from(own as u32) < u64::from(other as u32));
+    }
+    // The front end writes `__builtin_expect(c, k)` as `llvm.expect(c, k) != 0`.
+    let predicate = function.int_predicate(condition)?;
+    let &[hint, right] = function.operands(condition) else { return None };
+    let expected = function
+        .calls(hint, Intrinsic::Expect)
+        .then(|| function.as_int(*function.call_arguments(hint).get(1)?))??;
+    Some(predicate.holds(expected, function.as_int(right)?) != is_taken)
+}
+
+/// The instructions of loop `id`, apart from its inner loops, that both need a float of the last
+/// iteration and make one for the next.
+pub fn recurrent(function: &Function, loops: &Loops, id: LoopId) -> FxHashSet<Value> {
+    let closure = |neighbours: &dyn Fn(Value, &mut Vec<Value>)| {
+        let phis = function.phis(loops.get(id).header);
+        let mut pending: Vec<Value> = phis.filter(|&phi| function.ty(phi).is_floating()).collect();
+        let mut found = FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            let is_inside = function.block_of(value).and_then(|block| loops.of(block)) == Some(id);
+            if is_inside && found.insert(value) {
+                neighbours(value, &mut pending);
+            }
+        }
+        found
+    };
+    let later = closure(&|value, pending| pending.extend(function.users(value)));
+    let earlier = closure(&|value, pending| pending.extend(function.operands(value)));
+    &later & &earlier
+}
