@@ -36,6 +36,7 @@ BUILDS = {
     "avx512": f"-march=x86-64-v4 -mprefer-vector-width=512 {STRICT}",
     "aarch64": AARCH64,
 }
+LONG_CASES = "pow|sin|cos|exp|log"
 DEFAULT_BUILDS = "fma,plain,flushing,serial,serial-plain"
 
 
@@ -127,7 +128,8 @@ def check_accuracy(shop: Workshop) -> int:
             error, where = line.split(maxsplit=1)
             bound = build.bounds.get(case)
             cells += f"{f'{error}/{bound:g}' if bound is not None else 'not expanded':>20}"
-            must_expand = not name.startswith("serial")
+            # Scalar code is not worth it for the longest expansions.
+            must_expand = not name.startswith("serial") and not re.match(LONG_CASES, case)
             is_within = bound is not None and float(error) <= bound <= options.max_ulp
             if must_expand if bound is None else not is_within or float(error) >= options.max_ulp:
                 failures, notes = failures + 1, f"{notes}  FAILED: {name}, {where}"

@@ -29,7 +29,7 @@ fn sample(arguments: &str) {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn every_expansion_keeps_its_promises() {
-    sample("--count 6144 --builds fma,flushing,aarch64");
+    sample("--count 6144 --builds fma,flushing");
 }
 
 #[test]

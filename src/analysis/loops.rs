@@ -71,11 +71,4 @@ impl Loops {
     pub fn get(&self, id: LoopId) -> &Loop {
         &self.loops[id.0]
     }
-
-    /// Whether `block` is in the loop, or in one inside it.
-    pub fn contains(&self, id: LoopId, block: Block) -> bool {
-        std::iter::successors(self.of(block), |&inner| self.get(inner).parent)
-            .find(|&around| around >= id)
-            == Some(id)
-    }
 }
