@@ -2,9 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{
-    Compound, Constant, Detail, Flags, Function, GlobalKind, Integer, Op, Type, Value,
-};
+use super::objects::Object;
+use crate::ir::{Compound, Constant, Detail, Flags, Function, Integer, Op, Type, Value};
 
 /// How many `getelementptr`s, and how many operations in one index, are looked through.
 const MAX_DEPTH: usize = 8;
@@ -57,34 +56,14 @@ impl Address {
     }
 
     fn through_gep(&self, function: &Function) -> Option<Address> {
-        let (gep, module) = (self.origin.base, function.module);
-        let (Detail::Source(mut ty) | Detail::Constant(Constant::Gep { source: mut ty, .. })) =
-            *function.detail(gep)
-        else {
-            return None;
-        };
-        let (&base, indices) = function.operands(gep).split_first()?;
-        if self.bits > 64 || !function.ty(gep).is_pointer() {
-            return None;
-        }
+        let offsets = Offsets::of(function, self.origin.base).filter(|_| self.bits <= 64)?;
         let mut address = self.clone();
-        address.origin.base = base;
-        for (position, &index) in indices.iter().enumerate() {
-            match module.resolve(ty) {
-                _ if position == 0 => {}
-                Some(Compound::Array { element, .. }) => ty = *element,
-                Some(Compound::Struct { fields, .. }) => {
-                    let field = function.as_int(index)?.unsigned() as usize;
-                    address.add(module.field_offset(ty, field)? as i64, 1);
-                    ty = *fields.get(field)?;
-                    continue;
-                }
-                _ => return None,
-            }
-            if function.ty(index).int_width()? > self.bits && !function.is_constant(index) {
+        address.origin.base = offsets.base;
+        address.add(offsets.constant, 1);
+        for (index, scale) in offsets.indices {
+            if function.ty(index).int_width()? > self.bits {
                 return None;
             }
-            let scale = module.size_of(ty)? as i64;
             address.add_index(function, Term { index, is_unsigned: false, scale });
         }
         Some(address)
@@ -127,8 +106,52 @@ impl Address {
     }
 }
 
+/// One `getelementptr`, as bytes added to its base.
+pub(super) struct Offsets {
+    pub base: Value,
+    /// The indices that are no constants, each with the bytes that it counts in.
+    pub indices: SmallVec<[(Value, i64); 2]>,
+    pub constant: i64,
+}
+
+impl Offsets {
+    pub(super) fn of(function: &Function, gep: Value) -> Option<Offsets> {
+        let module = function.module;
+        let (Detail::Source(mut ty) | Detail::Constant(Constant::Gep { source: mut ty, .. })) =
+            *function.detail(gep)
+        else {
+            return None;
+        };
+        let (&base, indices) = function.operands(gep).split_first()?;
+        let mut offsets = Offsets { base, indices: SmallVec::new(), constant: 0 };
+        for (position, &index) in indices.iter().enumerate() {
+            let bytes = match module.resolve(ty).filter(|_| position > 0) {
+                Some(Compound::Struct { fields, .. }) => {
+                    let field = function.as_int(index)?.unsigned() as usize;
+                    let offset = module.field_offset(ty, field)? as i64;
+                    ty = *fields.get(field)?;
+                    offset
+                }
+                step => {
+                    match step {
+                        Some(Compound::Array { element, .. }) => ty = *element,
+                        _ if position > 0 => return None,
+                        _ => {}
+                    }
+                    let scale = module.size_of(ty)? as i64;
+                    let count = function.as_int(index).map(|count| count.signed() as i64);
+                    offsets.indices.extend(count.is_none().then_some((index, scale)));
+                    count.unwrap_or(0).wrapping_mul(scale)
+                }
+            };
+            offsets.constant = offsets.constant.wrapping_add(bytes);
+        }
+        (function.ty(gep).is_pointer() && !function.ty(gep).is_vector()).then_some(offsets)
+    }
+}
+
 /// Whether an `or` with `constant` is an addition. LLVM has the flag only from 18 on.
-fn is_disjoint(function: &Function, or: Value, constant: i64) -> bool {
+pub(super) fn is_disjoint(function: &Function, or: Value, constant: i64) -> bool {
     let other = function.operand(or, 0);
     let shift = || function.as_int(function.operand(other, 1)).map(Integer::unsigned);
     function.flags(or).contains(Flags::DISJOINT)
@@ -165,42 +188,7 @@ impl Access {
         if let Some(distance) = self.address.distance_to(&other.address) {
             return distance.unsigned_abs() < if distance < 0 { other.size } else { self.size };
         }
-        let (first, second) = (self.address.origin.base, other.address.origin.base);
-        let are_apart = match (Object::of(function, first), Object::of(function, second)) {
-            (Object::Unknown, _) | (_, Object::Unknown) => false,
-            (Object::Own, _) | (_, Object::Own) => true,
-            kinds => kinds == (Object::Global, Object::Global),
-        };
-        first == second || !are_apart
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Object {
-    /// Reached by nothing that the function is handed, unless through this very value.
-    Own,
-    Global,
-    Argument,
-    Unknown,
-}
-
-impl Object {
-    fn of(function: &Function, base: Value) -> Object {
-        match *function.detail(base) {
-            Detail::Alloca { .. } => Object::Own,
-            Detail::Index(position) => {
-                let attributes = function.header().parameters[position as usize].attributes;
-                let is_own = attributes.has(function.module, "noalias");
-                if is_own { Object::Own } else { Object::Argument }
-            }
-            // A declared variable may be another name for one that is defined elsewhere, but C and
-            // LLVM both forbid using it so.
-            Detail::Constant(Constant::Global(id))
-                if matches!(function.global(id).kind, GlobalKind::Variable(_)) =>
-            {
-                Object::Global
-            }
-            _ => Object::Unknown,
-        }
+        let [first, second] = [self, other].map(|access| access.address.origin.base);
+        first == second || !Object::of(function, first).is_apart_from(Object::of(function, second))
     }
 }

@@ -7,9 +7,11 @@ mod facts;
 mod floats;
 pub mod fold;
 mod integers;
-mod loops;
+pub mod loops;
+mod objects;
 mod poison;
 mod reductions;
+mod tags;
 pub mod transfer;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -20,7 +22,9 @@ pub use class_test::{compare_classes, compare_outcomes};
 pub use facts::Facts;
 pub use integers::IntFacts;
 pub use loops::{LoopId, Loops};
+pub use objects::Objects;
 pub use reductions::{Reduction, Step};
+pub use tags::elements;
 
 use crate::ir::{Dominators, Function, Op, Value};
 use crate::library::{Environment, MathCall};

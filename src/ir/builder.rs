@@ -199,6 +199,14 @@ impl<'f, 'm> Builder<'f, 'm> {
         )
     }
 
+    pub fn insert_value(&mut self, aggregate: Value, member: Value, index: u32) -> Value {
+        let detail = Detail::Indices(smallvec![index]);
+        self.build(
+            Instruction::with_detail(Op::InsertValue, self.ty(aggregate), detail),
+            &[aggregate, member],
+        )
+    }
+
     /// A stack slot in the entry block, wherever the builder stands.
     pub fn alloca(&mut self, allocated: Type, address_space: u32) -> Value {
         let detail =

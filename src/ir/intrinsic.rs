@@ -175,6 +175,9 @@ intrinsics! {
     DbgAddr "dbg.addr" 3..=3, Void, [], 0 MARKER;
     DbgAssign "dbg.assign" 6..=6, Void, [], 0 MARKER;
 
+    StoreMxcsr "x86.sse.stmxcsr" 1..=1, Void, [], 0;
+    GetFpcr "aarch64.get.fpcr" 0..=0, Chosen, [], 0;
+
     AmdRcp "amdgcn.rcp" 1..=1, Like(0), [Like(0)], 0 PURE;
     AmdRsq "amdgcn.rsq" 1..=1, Like(0), [Like(0)], 0 PURE;
     AmdSqrt "amdgcn.sqrt" 1..=1, Like(0), [Like(0)], 0 PURE;

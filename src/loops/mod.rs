@@ -1,3 +1,224 @@
-//! The loop optimizer.
+//! The loop optimizer, which is the pass `loops`.
+//!
+//! It tries to [`widen`] each innermost loop. Where that fails and the loop has math to gain from,
+//! it makes a [`batch`] of it: a chain of short loops, which a second round widens as far as it
+//! can. Both stand behind a [`gate`]. What math is then still scalar may find [`neighbours`].
 
+mod batch;
+mod clone;
+mod code;
+mod gate;
+mod hints;
+mod machine;
+mod neighbours;
+mod obstacle;
+mod operations;
 pub mod reductions;
+mod verdict;
+mod widen;
+
+use std::rc::Rc;
+
+use gate::Repairs;
+use hints::Wish;
+use machine::Machine;
+use obstacle::{Cause, Obstacle};
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Objects;
+use crate::analysis::loops::{Body, LoopId, Loops, Survey};
+use crate::ir::{Block, Function, Op, Value};
+use crate::pipeline::Context;
+use crate::simplify::{dce, mem2reg};
+
+/// A function with one of these must stay small, or is checked access by access.
+const LEFT_ALONE: [&str; 13] = [
+    "cold",
+    "minsize",
+    "noimplicitfloat",
+    "optnone",
+    "optsize",
+    "presplitcoroutine",
+    "sanitize_address",
+    "sanitize_hwaddress",
+    "sanitize_memory",
+    "sanitize_memtag",
+    "sanitize_thread",
+    "sanitize_type",
+    "strictfp",
+];
+
+/// A loop that may be transformed.
+struct Site {
+    /// With those of its inner loops and its rare paths.
+    blocks: Vec<Block>,
+    back_edge: Value,
+    machine: Machine,
+}
+
+enum Plan {
+    Widen(Box<widen::Plan>),
+    Batch(Box<batch::Plan>),
+}
+
+struct Decision {
+    id: LoopId,
+    site: Site,
+    survey: Survey,
+    plan: Plan,
+}
+
+pub fn run(function: &mut Function, context: &mut Context) {
+    let is_left_alone = LEFT_ALONE.iter().any(|attribute| function.has_attribute(attribute))
+        || function.has_block_addresses()
+        || !function.all_instructions().any(|at| function.involves_floats(at));
+    if is_left_alone || context.triple().is_gpu() {
+        return;
+    }
+    let machine = Machine::of(function, &context.processor(function));
+    let mut rounds = Rounds { machine, decided: FxHashSet::default(), is_first: true };
+    if rounds.run(function, context) {
+        rounds.is_first = false;
+        rounds.run(function, context);
+    }
+    if let Some(machine) = machine {
+        neighbours::run(function, context, &machine);
+    }
+}
+
+struct Rounds {
+    machine: Option<Machine>,
+    /// The headers of the loops that need no second look.
+    decided: FxHashSet<Block>,
+    is_first: bool,
+}
+
+impl Rounds {
+    /// Plans for all loops before it changes any. Says whether there are new loops to widen.
+    fn run(&mut self, function: &mut Function, context: &mut Context) -> bool {
+        let loops = Rc::new(Loops::new(function, &function.dominators()));
+        let objects = Objects::default();
+        let mut decisions: Vec<Decision> = Vec::new();
+        let mut stopped = Vec::new();
+        // A loop around a batch has its work in that one.
+        let mut holds_batch = vec![false; loops.loops.len()];
+        for (index, found) in loops.loops.iter().enumerate() {
+            let id = LoopId(index);
+            let is_wanted = found.instructions(function).any(|at| computes_floats(function, at))
+                && (found.is_innermost || self.is_first && !holds_batch[index])
+                && !self.decided.contains(&found.header);
+            let back_edge = loops.back_edge(function, id);
+            if is_wanted && hints::wish(function, back_edge) != Wish::Finished {
+                match self.decide(function, context, &loops, &objects, id) {
+                    Ok(decision) => {
+                        holds_batch[index] |= matches!(decision.plan, Plan::Batch(_));
+                        decisions.push(decision);
+                    }
+                    Err(obstacle) => stopped.push((id, back_edge, obstacle)),
+                }
+            }
+            if let Some(LoopId(parent)) = found.parent {
+                holds_batch[parent] |= holds_batch[index];
+            }
+        }
+
+        // A batch copies its inner loops, so they wait for the second round.
+        let batches = decisions.iter().filter(|it| matches!(it.plan, Plan::Batch(_)));
+        let batched: FxHashSet<_> = batches.flat_map(|it| it.site.blocks.iter().copied()).collect();
+        let waits = |id| batched.contains(&loops.get(id).header);
+        decisions.retain(|it| matches!(it.plan, Plan::Batch(_)) || !waits(it.id));
+        for (id, back_edge, obstacle) in stopped.into_iter().filter(|it| !waits(it.0)) {
+            self.decided.insert(loops.get(id).header);
+            verdict::stopped(function, context, loops.get(id), back_edge, obstacle);
+        }
+        carry_out(function, context, &decisions);
+        !batched.is_empty()
+    }
+
+    fn decide(
+        &self,
+        function: &mut Function,
+        context: &Context,
+        loops: &Rc<Loops>,
+        objects: &Objects,
+        id: LoopId,
+    ) -> Result<Decision, Obstacle> {
+        let back_edge = loops.back_edge(function, id);
+        let machine = self.machine.ok_or(Cause::NothingToGain.at(back_edge))?;
+        if hints::wish(function, back_edge) == Wish::Scalar {
+            return Err(Cause::Pragma.at(back_edge));
+        }
+        let survey = |function: &Function, body: Option<Body>| {
+            let body = body.filter(|it| !has_pad(function, it.header));
+            let is_expanded = |at| operations::expansion(function, context, &machine, at).is_some();
+            body.and_then(|body| {
+                Survey::new(function, &context.environment, objects, body, &is_expanded)
+            })
+            .ok_or(Cause::Shape.at(back_edge))
+        };
+        let has_calls = loops
+            .get(id)
+            .instructions(function)
+            .any(|at| operations::expansion(function, context, &machine, at).is_some());
+        if !loops.get(id).is_innermost && !has_calls {
+            return Err(Cause::InnerLoop.at(back_edge));
+        }
+        let whole = survey(function, Body::whole(function, loops, id))?;
+        let site = Site { blocks: whole.body.blocks.clone(), back_edge, machine };
+
+        // Rare paths are best left to the original loop.
+        let usual = Body::usual(function, loops, id);
+        let usual = usual.filter(|body| body.blocks.len() < site.blocks.len());
+        let mut obstacle = None;
+        if let Ok(survey) = survey(function, usual) {
+            match widen::Plan::new(function, context, &site, &survey) {
+                Ok(plan) => {
+                    return Ok(Decision { id, site, survey, plan: Plan::Widen(plan.into()) });
+                }
+                Err(found) => obstacle = Some(found),
+            }
+        }
+        let plan = match widen::Plan::new(function, context, &site, &whole) {
+            Ok(plan) => Plan::Widen(plan.into()),
+            Err(found) => {
+                let may_batch = self.is_first && has_calls && context.options.allows(batch::RULE);
+                let plan = may_batch.then(|| batch::Plan::new(function, context, &site, &whole));
+                Plan::Batch(plan.flatten().ok_or(obstacle.unwrap_or(found))?.into())
+            }
+        };
+        Ok(Decision { id, site, survey: whole, plan })
+    }
+}
+
+fn carry_out(function: &mut Function, context: &mut Context, decisions: &[Decision]) {
+    if decisions.is_empty() {
+        return;
+    }
+    let mut repairs = Repairs::default();
+    let mut buffers = batch::Buffers::default();
+    for Decision { site, survey, plan, .. } in decisions {
+        match plan {
+            Plan::Widen(plan) => {
+                verdict::widened(function, context, site.back_edge, plan.lanes(), &plan.deeds());
+                plan.carry_out(function, site, survey, &mut repairs);
+            }
+            Plan::Batch(plan) => {
+                verdict::batched(function, context, site.back_edge, plan.calls());
+                plan.carry_out(function, site, survey, &mut repairs, &mut buffers);
+            }
+        }
+    }
+    repairs.carry_out(function);
+    mem2reg::run(function, context);
+    dce::run(function, context);
+}
+
+fn computes_floats(function: &Function, at: Value) -> bool {
+    let op = function.op(at);
+    let computes = op.is_float_binary() || matches!(op, Op::FCmp | Op::Call | Op::Invoke);
+    computes && function.involves_floats(at)
+}
+
+fn has_pad(function: &Function, block: Block) -> bool {
+    function.instructions(block).any(|at| function.op(at).is_pad())
+}

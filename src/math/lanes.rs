@@ -1,7 +1,5 @@
 //! What the loop optimizer asks: what a call costs on vectors, and the call on vectors.
 
-#![allow(dead_code, reason = "the loop optimizer is their first user")]
-
 use smallvec::SmallVec;
 
 use super::remarks;

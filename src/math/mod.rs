@@ -25,8 +25,8 @@ use crate::guard::assumptions::UNSAFE;
 use crate::ir::{Function, Value};
 use crate::pipeline::Context;
 
-#[allow(unused_imports, reason = "the loop optimizer is their first user")]
 pub use lanes::{call_on_lanes, cost, harmless_argument};
+pub use site::{arguments, named_function};
 
 pub fn run(function: &mut Function, context: &mut Context) {
     if context.triple().is_gpu() || !context.options.allows(remarks::RULE) {

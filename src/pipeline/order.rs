@@ -32,6 +32,9 @@ const ORDERS: &[Order] = &[
     before("instcombine", "inline-math"),
     // An expansion is no longer a call that a report can name.
     before("reductions", "inline-math"),
+    before("guard", "loops"),
+    // It needs to see calls, and makes calls that nothing else can compile.
+    before("loops", "inline-math"),
     // Expansions leave unused code behind.
     before("inline-math", "dce"),
     // It is the last to ask for a permission.

@@ -7,7 +7,7 @@ use super::{Context, Options, Session, order};
 use crate::gpu::{codegenprepare, device_library, propagate_attributes};
 use crate::guard::{self, marks, strict};
 use crate::ir::Function;
-use crate::loops::reductions;
+use crate::loops::{self, reductions};
 use crate::math;
 use crate::simplify::{combine, dce, inline, mem2reg};
 use crate::standins::{expand_reductions, inferattrs, partial_inliner, print_cost, slp};
@@ -59,6 +59,7 @@ static PASSES: &[Pass] = &[
     function("inline-math", math::run),
     function("instcombine", combine::instcombine),
     function("instsimplify", combine::instsimplify),
+    function("loops", loops::run),
     function("mem2reg", mem2reg::run).with_clues(&["alloca"]),
     module("partial-inliner", partial_inliner::run),
     function("print<cost-model>", print_cost::run),
@@ -103,7 +104,8 @@ const EARLY: &[(&str, Targets)] = &[
     ("instcombine", ALL),
     ("amdgpu-simplifylib", AMDGPU),
 ];
-const LATE: &[(&str, Targets)] = &[("reductions", ALL), ("inline-math", ALL), ("dce", ALL)];
+const LATE: &[(&str, Targets)] =
+    &[("reductions", ALL), ("loops", ALL), ("inline-math", ALL), ("dce", ALL)];
 const GUARD: &[(&str, Targets)] = &[("guard", ALL)];
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,6 @@
 //! Natural loops and their nesting.
 
-use crate::ir::{Block, Dominators, Function};
+use crate::ir::{Block, Dominators, Function, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct LoopId(pub usize);
@@ -12,6 +12,13 @@ pub struct Loop {
     pub blocks: Vec<Block>,
     pub parent: Option<LoopId>,
     pub is_innermost: bool,
+}
+
+impl Loop {
+    /// Those that are in no inner loop.
+    pub fn instructions(&self, function: &Function) -> impl Iterator<Item = Value> {
+        self.blocks.iter().flat_map(|&block| function.instructions(block))
+    }
 }
 
 /// Holds until a block or an edge is added or removed.
@@ -70,5 +77,19 @@ impl Loops {
 
     pub fn get(&self, id: LoopId) -> &Loop {
         &self.loops[id.0]
+    }
+
+    /// The branch that starts the next iteration; one of them, if there are several.
+    pub fn back_edge(&self, function: &Function, id: LoopId) -> Value {
+        let latch =
+            function.predecessors(self.get(id).header).find(|&from| self.contains(id, from));
+        latch.and_then(|block| function.terminator(block)).expect("a loop has a back edge")
+    }
+
+    /// Whether `block` is in the loop, or in one inside it.
+    pub fn contains(&self, id: LoopId, block: Block) -> bool {
+        std::iter::successors(self.of(block), |&inner| self.get(inner).parent)
+            .find(|&around| around >= id)
+            == Some(id)
     }
 }

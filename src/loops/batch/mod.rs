@@ -1,0 +1,234 @@
+//! Batching: math runs on vectors although the loop has a serial part.
+//!
+//! The iterations are cut into blocks. For each block a chain of [`stages`] runs, each a loop over
+//! a slice of the body, with buffers between them. [`dependences`] says what may pass what.
+
+mod dependences;
+mod stages;
+mod write;
+
+use std::collections::BTreeSet;
+
+use dependences::{Dependences, Passing};
+use stages::Stages;
+pub use write::Buffers;
+
+use super::Site;
+use super::clone::Slice;
+use super::gate::{Terms, used_outside};
+use super::machine::bits_of;
+use super::operations::expansion;
+use crate::analysis::loops::{Reference, Survey};
+use crate::ir::{Function, Intrinsic, Op, Value};
+use crate::pipeline::Context;
+
+pub const RULE: &str = "batch-loop";
+
+/// The iterations of a block.
+const BLOCK: u32 = 64;
+/// A loop's buffers take at most this much of the stack.
+const MOST_BYTES: u64 = 16 << 10;
+/// In simple instructions: starting a stage, and one of its iterations.
+const STAGE_START: usize = 16;
+const STAGE_STEP: usize = 2;
+
+struct Stage {
+    slice: Slice,
+    /// Its phis of the header.
+    carried: Vec<Value>,
+    imports: BTreeSet<Value>,
+    exports: BTreeSet<Value>,
+    /// Whether it can run iterations that the loop would not, or on values that are stale.
+    speculates: bool,
+}
+
+pub struct Plan {
+    stages: Vec<Stage>,
+    calls: Vec<Value>,
+    /// The last stage takes these departures. At the others, the first stage cuts the block.
+    late_exits: BTreeSet<Value>,
+    /// What the code after those needs.
+    results: Vec<Value>,
+    /// Loads, each with a store that it must not meet.
+    watched: Vec<(Reference, Reference)>,
+    validated: BTreeSet<Value>,
+    /// The loads that must stay within a page.
+    read_ahead: Vec<Reference>,
+    /// Whether alias scopes begin anew in each iteration, and so mean nothing in a stage.
+    renews_scopes: bool,
+    terms: Terms,
+}
+
+impl Plan {
+    pub fn new(
+        function: &Function,
+        context: &Context,
+        site: &Site,
+        survey: &Survey,
+    ) -> Option<Plan> {
+        let body = &survey.body;
+        if !body.instructions.iter().all(|&at| can_be_copied(function, at)) {
+            return None;
+        }
+        let dependences = Dependences { function, context, machine: &site.machine, survey };
+        let numbers = Stages::find(&dependences)?;
+        let stage_of = |at| numbers.of(&dependences, at);
+        let lessons = &numbers.lessons;
+
+        let mut overlaps = survey.overlaps();
+        let mut watched = Vec::new();
+        for (moved, passed) in
+            dependences.conflicts().filter(|it| stage_of(it.0.at) < stage_of(it.1.at))
+        {
+            match dependences.passing(moved, passed, lessons) {
+                Passing::Checked => _ = dependences.let_pass(&mut overlaps, moved, passed),
+                Passing::Watched => watched.push((moved.clone(), passed.clone())),
+                Passing::Validated | Passing::Never => {}
+            }
+        }
+        let certain_from = dependences.anchor(lessons).map_or(0, stage_of);
+        let has_halts = !dependences.halts(lessons).is_empty();
+        let is_ahead =
+            |it: &&Reference| has_halts && it.step() > Some(0) && stage_of(it.at) < certain_from;
+        let read_ahead = survey.references.iter().filter(is_ahead).cloned().collect();
+
+        let exits: Vec<_> =
+            lessons.late_exits.iter().filter_map(|&it| function.block_of(it)).collect();
+        let results = if exits.is_empty() {
+            Vec::new()
+        } else {
+            used_outside(function, &site.blocks, &exits)
+        };
+        if results.iter().any(|&result| function.op(result) == Op::Invoke) {
+            return None;
+        }
+        let validated: BTreeSet<_> = lessons
+            .validated
+            .iter()
+            .copied()
+            .filter(|&load| stage_of(load) < certain_from)
+            .collect();
+        let stages = slices(&dependences, &numbers, &validated, &results, certain_from);
+
+        let cuts = survey.exits.open.len() > lessons.late_exits.len();
+        let speculates = certain_from > 0;
+        let checks = Terms::cost(&overlaps, survey, speculates);
+        let terms = Terms {
+            overlaps,
+            window: BLOCK,
+            fewest: 0,
+            most: None,
+            pauses: !survey.exits.open.is_empty() || !watched.is_empty() || !validated.is_empty(),
+            warms_up: cuts || !exits.is_empty(),
+            speculates,
+        };
+        let mut plan = Plan {
+            stages,
+            calls: numbers.calls.clone(),
+            late_exits: lessons.late_exits.clone(),
+            results,
+            watched,
+            validated,
+            read_ahead,
+            renews_scopes: body
+                .instructions
+                .iter()
+                .any(|&it| function.calls(it, Intrinsic::NoAliasScope)),
+            terms,
+        };
+        plan.terms.fewest = plan.fewest_iterations(&dependences, checks)?;
+        let is_short =
+            survey.most_iterations(function).is_some_and(|it| i64::from(it) < plan.terms.fewest);
+        (!is_short && plan.bytes(function)? <= MOST_BYTES).then_some(plan)
+    }
+
+    pub fn calls(&self) -> &[Value] {
+        &self.calls
+    }
+
+    fn buffered(&self) -> impl Iterator<Item = Value> {
+        self.stages.iter().flat_map(|stage| stage.exports.iter().copied())
+    }
+
+    fn bytes(&self, function: &Function) -> Option<u64> {
+        let sizes = self.buffered().map(|value| function.module.size_of(function.ty(value)));
+        Some(sizes.sum::<Option<u64>>()? * u64::from(BLOCK))
+    }
+
+    /// From how many iterations on it pays, behind checks of this cost.
+    fn fewest_iterations(&self, dependences: &Dependences, checks: usize) -> Option<i64> {
+        let Dependences { function, context, machine, survey } = *dependences;
+        let mut scalar = 0;
+        let mut vector = 0;
+        let mut per_lane = 0;
+        for &call in &self.calls {
+            let (_, cost) = expansion(function, context, machine, call)?;
+            let argument = *function.operands(call).get(1)?;
+            let lanes = machine.widest_bits / bits_of(function.ty(argument));
+            let always_runs = survey.body.always_runs(function.block_of(call)?);
+            scalar += if always_runs { cost } else { cost * 2 / 3 };
+            vector += cost;
+            per_lane += cost.div_ceil(lanes as usize);
+        }
+        let moves = self.stages.iter().map(|it| it.imports.len() + it.exports.len()).sum::<usize>();
+        let tests = self.watched.len() + self.validated.len();
+        let added = (self.stages.len() - 1) * STAGE_STEP + moves / 2 + 2 * tests;
+        let saved = scalar.checked_sub(per_lane + added).filter(|&saved| 4 * saved > scalar)?;
+        let fixed = checks + self.stages.len() * STAGE_START + vector;
+        Some(fixed.div_ceil(saved).max(4) as i64)
+    }
+}
+
+/// A recursive function would have its buffers on the stack many times over.
+fn can_be_copied(function: &Function, at: Value) -> bool {
+    match function.op(at) {
+        Op::Call | Op::Invoke => {
+            let is_unique = ["convergent", "noduplicate", "returns_twice"]
+                .iter()
+                .any(|it| function.call_has(at, it));
+            let has_bundles = function.call(at).is_some_and(|call| !call.bundles.is_empty());
+            !is_unique
+                && (!has_bundles || function.calls(at, Intrinsic::Assume))
+                && function.callee_name(at) != Some(function.name)
+        }
+        Op::Br | Op::Switch => true,
+        op => !op.is_pad() && !op.is_terminator() && !matches!(op, Op::Alloca | Op::Unknown),
+    }
+}
+
+/// The stages that have something to do, and what passes between them.
+fn slices(
+    dependences: &Dependences,
+    numbers: &Stages,
+    validated: &BTreeSet<Value>,
+    results: &[Value],
+    certain_from: usize,
+) -> Vec<Stage> {
+    let function = dependences.function;
+    let body = &dependences.survey.body;
+    let stage_of = |at| numbers.of(dependences, at);
+    let used: BTreeSet<_> = dependences.instructions().map(stage_of).collect();
+    let mut imported = BTreeSet::new();
+    let mut stages = Vec::new();
+    for &number in used.iter().rev() {
+        let own = dependences.instructions().filter(|&at| stage_of(at) == number);
+        let (carried, mut others): (Vec<_>, Vec<_>) =
+            own.partition(|&at| body.is_carried(function, at));
+        let mut needs: Vec<_> = carried.iter().map(|&phi| body.next_of(function, phi)).collect();
+        if stages.is_empty() {
+            others.extend(validated);
+            needs.extend(validated.iter().chain(results));
+            // A stale load takes the carried values back to its iteration.
+            needs.extend(function.phis(body.header).filter(|_| !validated.is_empty()));
+        }
+        let slice = Slice::new(function, body, others.into_iter().collect());
+        let mut imports = slice.inputs(function);
+        imports.extend(needs);
+        imports.retain(|&value| dependences.needs_stage(value) && stage_of(value) < number);
+        let exports = imported.iter().copied().filter(|&value| stage_of(value) == number).collect();
+        imported.extend(&imports);
+        stages.push(Stage { slice, carried, imports, exports, speculates: number < certain_from });
+    }
+    stages.reverse();
+    stages
+}

@@ -1,0 +1,75 @@
+//! What the loop optimizer knows of a processor.
+
+use crate::float::Format;
+use crate::ir::{Function, Type};
+use crate::target::{Arch, Processor};
+
+#[derive(Clone, Copy)]
+pub struct Machine {
+    /// The width of the vectors for math, and for loops that only stream through memory. Intel's
+    /// processors slow their clock for 512 bits, which the latter do not make up for.
+    pub widest_bits: u32,
+    pub streaming_bits: u32,
+    pub registers: u32,
+    pub is_x86: bool,
+    pub has_fma: bool,
+    pub has_rounding: bool,
+    pub has_masked_gather: bool,
+    /// The narrowest element that one instruction loads or stores under a mask.
+    narrowest_masked: Option<u32>,
+}
+
+impl Machine {
+    /// `None` where binade vectorizes nothing.
+    pub fn of(function: &Function, processor: &Processor) -> Option<Machine> {
+        let layout = &function.module.layout;
+        let is_known = matches!(processor.triple.arch, Arch::X86_64 | Arch::AArch64)
+            && layout.pointer_bits(0) == 64
+            && !layout.big_endian;
+        let preferred =
+            function.attribute("\"prefer-vector-width\"").and_then(|it| it.parse().ok());
+        let widest_bits = processor.vector_bits().min(preferred.unwrap_or(u32::MAX));
+        let is_x86 = processor.triple.arch == Arch::X86_64;
+        let has = |feature| processor.has_x86_feature(feature);
+        let keeps_clock = preferred.is_some() || processor.cpu.starts_with("znver");
+        (is_known && widest_bits >= 128).then(|| Machine {
+            widest_bits,
+            streaming_bits: if keeps_clock { widest_bits } else { widest_bits.min(256) },
+            registers: if is_x86 && !has("avx512f") { 16 } else { 32 },
+            is_x86,
+            has_fma: processor.has_fma(Format::Double),
+            has_rounding: !is_x86 || has("sse4.1"),
+            has_masked_gather: has("avx512f"),
+            narrowest_masked: [("avx512bw", 8), ("avx", 32)]
+                .into_iter()
+                .find_map(|(feature, bits)| has(feature).then_some(bits)),
+        })
+    }
+
+    pub fn has_masks_for(&self, element: Type) -> bool {
+        self.narrowest_masked.is_some_and(|narrowest| bits_of(element) >= narrowest)
+    }
+
+    /// Whether a load within a page that the program reads cannot fault. Arm's memory tags guard
+    /// every 16 bytes.
+    pub fn protects_whole_pages(&self) -> bool {
+        self.is_x86
+    }
+
+    /// Keeps LLVM from cutting vectors of `bits` in two.
+    pub fn allow_width(function: &mut Function, bits: u32) {
+        const NAME: &str = "\"min-legal-vector-width\"";
+        if function.attribute(NAME).and_then(|it| it.parse().ok()).is_some_and(|it: u32| it < bits)
+        {
+            let attributes = function.header().attributes;
+            let added = format!("{NAME}=\"{bits}\"");
+            function.header_mut().attributes =
+                attributes.edited(function.module, |old| old.name != NAME, &added);
+        }
+    }
+}
+
+/// Of a number or an address.
+pub fn bits_of(element: Type) -> u32 {
+    element.scalar_bits().unwrap_or(64)
+}

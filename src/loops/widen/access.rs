@@ -1,0 +1,187 @@
+//! Writes the loads and stores of a chunk.
+
+use super::chunk::Chunk;
+use super::graph::{Access, Form, Graph, Node};
+use super::memory::Group;
+use crate::ir::{Attributes, Intrinsic, Type, Value};
+use crate::loops::code::Code;
+
+/// Calls a masked intrinsic, whose address is `arguments[position]`.
+fn masked(
+    code: &mut Code,
+    intrinsic: Intrinsic,
+    arguments: &[Value],
+    position: usize,
+    align: u64,
+) -> Value {
+    let mut arguments = arguments.to_vec();
+    if code.module.version < 22 {
+        arguments.insert(position + 1, code.int_constant(Type::I32, align.into()));
+        return code.call_intrinsic(intrinsic, &arguments);
+    }
+    let call = code.call_intrinsic(intrinsic, &arguments);
+    let attribute = Attributes(code.module.keep(format!("align {align}")));
+    code.call_mut(call).expect("a call").argument_attributes[position] = attribute;
+    call
+}
+
+/// Memory for the lanes that touch none, so that they need no branch.
+fn scratch(code: &mut Code) -> Value {
+    code.alloca(Type::I64, 0)
+}
+
+impl Chunk<'_> {
+    /// Where the vector of a group starts, and which of its strides each lane has.
+    fn layout(&self, code: &mut Code, leader: &Access) -> (Value, impl Fn(u32) -> u32 + use<>) {
+        let step = leader.reference.step().expect("a strided access");
+        let last = self.lanes - 1;
+        let first = self.gate.address_in(code, &leader.reference, self.index);
+        let start = code.offset(first, step.min(0) * i64::from(last));
+        (start, move |lane| if step < 0 { last - lane } else { lane })
+    }
+
+    /// One bit for each element of a group's vector.
+    fn element_mask(
+        &self,
+        code: &mut Code,
+        group: &Group,
+        mask: Value,
+        slot: impl Fn(u32) -> u32,
+    ) -> Value {
+        let is_member = |place| group.members.iter().any(|member| member.1 == place);
+        let order = (0..self.lanes * group.stride).map(|at| {
+            Some(if is_member(at % group.stride) { slot(at / group.stride) } else { self.lanes })
+        });
+        let none = code.zero(Type::BOOL.vector(self.lanes));
+        code.shuffle(mask, none, &order.collect::<Vec<_>>())
+    }
+
+    pub fn load(&mut self, code: &mut Code, index: usize, node: &Node) -> Value {
+        let access = &self.plan.graph.loads[index];
+        match access.form {
+            Form::Uniform => {
+                let mut address = self.gate.address_in(code, &access.reference, self.index);
+                if access.mask != Graph::YES {
+                    let is_wanted = code.any(self.get(access.mask));
+                    let elsewhere = scratch(code);
+                    address = code.select(is_wanted, address, elsewhere);
+                }
+                let scalar = code.load(access.ty, address, access.align);
+                self.splat(code, scalar)
+            }
+            Form::Strided(_) => self.load_strided(code, index),
+            Form::OneByOne => self.gather(code, access, self.get(node.inputs[1])),
+        }
+    }
+
+    fn load_strided(&mut self, code: &mut Code, index: usize) -> Value {
+        let plan = self.plan;
+        let mut groups = plan.load_groups.iter().enumerate();
+        let (number, group, place) = groups
+            .find_map(|(number, it)| {
+                Some((number, it, it.members.iter().find(|m| m.0 == index)?.1))
+            })
+            .expect("a group for each strided load");
+        let leader = &plan.graph.loads[group.members[0].0];
+        let (start, slot) = self.layout(code, leader);
+        let align = group.members.iter().map(|it| plan.graph.loads[it.0].align).min().unwrap_or(1);
+        let whole = self.loaded[number].unwrap_or_else(|| {
+            let is_full = leader.mask == Graph::YES && self.partial.is_none();
+            let ends_in_gap = group.extent() < group.stride;
+            // Gaps between the elements belong to the same array. What follows the last may not.
+            let whole = if is_full && !(ends_in_gap && plan.machine.has_masks_for(leader.ty)) {
+                let length = (self.lanes - 1) * group.stride + group.extent();
+                code.load(leader.ty.vector(length), start, align)
+            } else {
+                let mask = self.real_lanes(code, leader.mask);
+                let mask = self.element_mask(code, group, mask, &slot);
+                let others = code.zero(leader.ty.vector(self.lanes * group.stride));
+                masked(code, Intrinsic::MaskedLoad, &[start, mask, others], 0, align)
+            };
+            if plan.has_exits() { code.freeze(whole) } else { whole }
+        });
+        self.loaded[number] = Some(whole);
+        let order: Vec<_> =
+            (0..self.lanes).map(|it| Some(slot(it) * group.stride + place)).collect();
+        let own = code.shuffle(whole, whole, &order);
+        self.padded(code, own)
+    }
+
+    fn gather(&self, code: &mut Code, access: &Access, pointers: Value) -> Value {
+        let mut addresses = pointers;
+        if access.reference.offset != 0 {
+            let bytes =
+                code.int_constant(Type::I64.vector(self.lanes), access.reference.offset.into());
+            addresses = code.advance(pointers, bytes);
+        }
+        let mut mask = self.get(access.mask);
+        if access.mask != Graph::YES && !self.plan.machine.has_masked_gather {
+            let elsewhere = scratch(code);
+            let elsewhere = self.splat(code, elsewhere);
+            addresses = code.select(mask, addresses, elsewhere);
+            mask = code.int_constant(Type::BOOL.vector(self.lanes), 1);
+        }
+        let others = code.zero(access.ty.vector(self.lanes));
+        let gathered =
+            masked(code, Intrinsic::MaskedGather, &[addresses, mask, others], 0, access.align);
+        if access.mask == Graph::YES { gathered } else { code.freeze(gathered) }
+    }
+
+    pub fn store_all(&self, code: &mut Code) {
+        let stores = &self.plan.graph.stores;
+        for group in &self.plan.store_groups {
+            code.defaults.location = code.location(stores[group.members[0].0].reference.at);
+            self.store_strided(code, group);
+        }
+        for store in stores.iter().filter(|store| store.form == Form::OneByOne) {
+            code.defaults.location = code.location(store.reference.at);
+            self.store_one_by_one(code, store);
+        }
+    }
+
+    fn store_strided(&self, code: &mut Code, group: &Group) {
+        let stores = &self.plan.graph.stores;
+        let leader = &stores[group.members[0].0];
+        let (start, slot) = self.layout(code, leader);
+        let align = group.members.iter().map(|it| stores[it.0].align).min().unwrap_or(1);
+
+        // The members are joined in pairs, and then interleaved in one step.
+        let mut vectors: Vec<_> =
+            group.members.iter().map(|it| self.get(stores[it.0].value)).collect();
+        vectors
+            .resize(vectors.len().next_power_of_two(), code.poison(leader.ty.vector(self.lanes)));
+        while vectors.len() > 1 {
+            let order: Vec<_> = (0..2 * code.ty(vectors[0]).lanes()).map(Some).collect();
+            vectors =
+                vectors.chunks(2).map(|pair| code.shuffle(pair[0], pair[1], &order)).collect();
+        }
+        let order = (0..self.lanes * group.stride).map(|at| {
+            let member = group.members.iter().position(|it| it.1 == at % group.stride)?;
+            Some(member as u32 * self.lanes + slot(at / group.stride))
+        });
+        let whole = code.shuffle(vectors[0], vectors[0], &order.collect::<Vec<_>>());
+        if leader.mask == Graph::YES && self.partial.is_none() && !group.has_gaps() {
+            code.store(whole, start, align);
+        } else {
+            let mask = self.real_lanes(code, leader.mask);
+            let mask = self.element_mask(code, group, mask, slot);
+            masked(code, Intrinsic::MaskedStore, &[whole, start, mask], 1, align);
+        }
+    }
+
+    fn store_one_by_one(&self, code: &mut Code, store: &Access) {
+        let is_masked = store.mask != Graph::YES || self.partial.is_some();
+        let masking = is_masked.then(|| (self.real_lanes(code, store.mask), scratch(code)));
+        let step = self.gate.step(code, store.reference.pointer.expect("a plain store"));
+        let mut address = self.gate.address_in(code, &store.reference, self.index);
+        for lane in 0..self.lanes {
+            let target = masking.map_or(address, |(mask, elsewhere)| {
+                let is_wanted = code.extract_element(mask, lane);
+                code.select(is_wanted, address, elsewhere)
+            });
+            let value = code.extract_element(self.get(store.value), lane);
+            code.store(value, target, store.align);
+            address = code.advance(address, step);
+        }
+    }
+}

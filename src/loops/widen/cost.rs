@@ -1,0 +1,199 @@
+//! The cost model: how many lanes, and from how many iterations on they pay.
+//!
+//! The unit is one simple instruction, of which a processor runs about two in a cycle.
+
+use super::carried::{Merge, Roles};
+use super::graph::{Access, Form, Graph, Id, Kind};
+use super::memory::Group;
+use super::schedule::Schedule;
+use crate::float::MathFn;
+use crate::ir::{Function, Intrinsic, Op, Type};
+use crate::loops::machine::{Machine, bits_of};
+
+/// A division by the reciprocal, with the check of its range.
+const QUOTIENT: usize = 7;
+/// A loop that is longer than this keeps the processor busy with one register of lanes.
+const LONG_BODY: usize = 600;
+const MOST_LANES: u32 = 128;
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// What fills one register.
+    pub lanes: u32,
+    /// How many registers the main loop works on side by side.
+    pub registers: u32,
+    /// Whether the last, partial chunk runs under a mask. Otherwise the original loop runs it.
+    pub masks_tail: bool,
+}
+
+pub struct Costs<'a, 'm> {
+    pub function: &'a Function<'m>,
+    pub machine: &'a Machine,
+    pub graph: &'a Graph,
+    pub roles: &'a Roles,
+    pub schedule: &'a Schedule,
+    pub groups: [&'a [Group]; 2],
+    pub bits: u32,
+}
+
+impl Costs<'_, '_> {
+    fn nodes(&self) -> impl Iterator<Item = Id> {
+        self.schedule.nodes_from(0)
+    }
+
+    /// Of the widest floating-point type.
+    pub fn lanes(&self) -> u32 {
+        let types = self.nodes().map(|id| self.graph[id].ty).filter(|ty| ty.is_floating());
+        self.bits / types.map(bits_of).max().unwrap_or(64).max(32)
+    }
+
+    fn registers_of(&self, ty: Type, lanes: u32) -> usize {
+        (lanes * bits_of(ty)).div_ceil(self.bits) as usize
+    }
+
+    /// The time for which one register of `ty` keeps the divider busy.
+    fn divider(&self, ty: Type, lanes: u32) -> usize {
+        let per_256_bits = if ty == Type::DOUBLE { 12 } else { 8 };
+        per_256_bits * (lanes * bits_of(ty)).div_ceil(256) as usize
+    }
+
+    fn uses_divider(&self, id: Id) -> bool {
+        matches!(
+            self.graph[id].kind,
+            Kind::Op(Op::FDiv) | Kind::Intrinsic(Intrinsic::Math(MathFn::Sqrt))
+        )
+    }
+
+    /// Of so many lanes, of which 1 stands for the original loop. Leaves out memory.
+    fn of_node(&self, id: Id, lanes: u32) -> usize {
+        let node = &self.graph[id];
+        let types = node.inputs.iter().map(|&input| self.graph[input].ty).chain([node.ty]);
+        let registers = types.map(|ty| self.registers_of(ty, lanes)).max().unwrap_or(1);
+        match node.kind {
+            _ if self.uses_divider(id) => self.divider(node.ty, lanes),
+            Kind::Uniform(..)
+            | Kind::Load(_)
+            | Kind::Member(_)
+            | Kind::Op(Op::Freeze | Op::BitCast) => 0,
+            Kind::Carried(index) if !self.roles.delayed.contains(&index) => 0,
+            Kind::Address | Kind::Meets(..) | Kind::Index | Kind::Carried(_) if lanes == 1 => 0,
+            Kind::Math(_, cost) => cost * registers,
+            Kind::Quotient => QUOTIENT * registers,
+            Kind::Op(op) if op.is_int_division() => {
+                let is_fixed = self.function.is_constant(self.function.operand(node.origin, 1));
+                if is_fixed && bits_of(node.ty) <= 32 { 5 * registers } else { 8 * lanes as usize }
+            }
+            Kind::Op(Op::SIToFP | Op::UIToFP | Op::FPToSI | Op::FPToUI | Op::Mul) if lanes > 1 => {
+                let is_long = [node.ty, self.graph[node.inputs[0]].ty].contains(&Type::I64);
+                if is_long && !self.machine.has_masked_gather {
+                    2 * lanes as usize
+                } else {
+                    registers
+                }
+            }
+            _ => registers,
+        }
+    }
+
+    fn of_access(&self, access: &Access, is_store: bool, lanes: u32) -> usize {
+        match access.form {
+            _ if lanes == 1 => 1,
+            Form::Uniform => 1,
+            Form::Strided(stride) => (stride as usize - 1) * self.registers_of(access.ty, lanes),
+            Form::OneByOne => {
+                let each = 1 + usize::from(is_store) + usize::from(access.mask != Graph::YES);
+                (2 * each + 1) * lanes as usize / 2
+            }
+        }
+    }
+
+    /// Of one chunk of so many lanes; of one iteration of the original loop for 1.
+    pub fn of_chunk(&self, lanes: u32) -> usize {
+        let graph = self.graph;
+        let loads = graph.loads.iter().filter(|load| self.schedule.is_used(load.value));
+        let mut total = 1 + 2 * graph.leaves.len();
+        total += self.nodes().map(|id| self.of_node(id, lanes)).sum::<usize>();
+        total += loads.map(|load| self.of_access(load, false, lanes)).sum::<usize>();
+        total += graph.stores.iter().map(|store| self.of_access(store, true, lanes)).sum::<usize>();
+        for (groups, accesses) in self.groups.into_iter().zip([&graph.loads, &graph.stores]) {
+            let registers =
+                |it: &Group| self.registers_of(accesses[it.members[0].0].ty, lanes * it.stride);
+            total += groups.iter().filter(|_| lanes > 1).map(registers).sum::<usize>();
+        }
+        total
+    }
+
+    /// The divisions by what does not change that are worth taking off the divider.
+    pub fn paying_divisions(&self) -> Vec<Id> {
+        let lanes = self.lanes();
+        let divisions = self.nodes().filter(|&id| self.uses_divider(id));
+        let mut busy: usize = divisions.map(|id| self.of_node(id, lanes)).sum();
+        let mut others = self.of_chunk(lanes) - busy;
+        let mut chosen = Vec::new();
+        for id in self.nodes().filter(|_| self.machine.has_fma) {
+            let node = &self.graph[id];
+            let added = QUOTIENT * self.registers_of(node.ty, lanes);
+            if node.kind == Kind::Op(Op::FDiv)
+                && matches!(node.ty, Type::FLOAT | Type::DOUBLE)
+                && self.graph.is_uniform(node.inputs[1])
+                && 3 * busy > 4 * (others + added)
+            {
+                busy -= self.of_node(id, lanes);
+                others += added;
+                chosen.push(id);
+            }
+        }
+        chosen
+    }
+
+    /// `most` iterations may run side by side.
+    pub fn shape(&self, most: u32, needs_masks: bool) -> Option<Shape> {
+        let most = 1 << most.clamp(1, MOST_LANES).ilog2();
+        let lanes = self.lanes().min(most);
+        let cost = self.of_chunk(lanes);
+        let has_calls = self.nodes().any(|id| matches!(self.graph[id].kind, Kind::Math(..)));
+        let accumulators = &self.roles.accumulators;
+        let kept = accumulators.iter().map(|it| it.members.len() as u32).sum::<u32>().max(1);
+        let wanted = match cost {
+            _ if accumulators.iter().any(|it| matches!(it.merge, Merge::Compensated { .. }))
+                && cost < 24 =>
+            {
+                8
+            }
+            0..24 => 4,
+            24..200 if has_calls => self.machine.registers / 8,
+            24..LONG_BODY => 2,
+            _ => 1,
+        };
+        let registers = wanted.min(self.machine.registers / 2 / kept).min(most / lanes).max(1);
+        let accesses = self.graph.loads.iter().chain(&self.graph.stores);
+        let has_masks = accesses.map(|it| it.ty).all(|ty| self.machine.has_masks_for(ty));
+        let masks_tail = needs_masks || has_masks || has_calls;
+        (lanes > 1).then_some(Shape { lanes, registers: 1 << registers.ilog2(), masks_tail })
+    }
+
+    /// The fewest iterations for which `shape` is faster, behind checks of this cost.
+    pub fn fewest_iterations(&self, shape: Shape, checks: usize) -> Option<i64> {
+        let has_accumulators = !self.roles.accumulators.is_empty();
+        // An accumulator makes each iteration wait for the one before.
+        let scalar = self.of_chunk(1).max(if has_accumulators { 6 } else { 0 });
+        let chunk = self.of_chunk(shape.lanes);
+        if 5 * chunk > 4 * scalar * shape.lanes as usize {
+            return None;
+        }
+        let steps = (shape.lanes * shape.registers).ilog2() as usize;
+        let merging = self.roles.accumulators.iter().map(|it| match it.merge {
+            Merge::Combine(_) | Merge::Extreme { .. } => 4 * steps,
+            Merge::Pick { .. } | Merge::Compensated { .. } => 16 * steps,
+        });
+        let accesses = self.graph.loads.len() + self.graph.stores.len();
+        let fixed = 12 + checks + merging.sum::<usize>() + chunk + 2 * accesses;
+        let fewest = fixed.div_ceil(scalar) as i64;
+        // Without checks, the original loop can then go.
+        Some(match fewest {
+            ..=2 if checks == 0 && shape.masks_tail => 1,
+            _ if shape.masks_tail => fewest,
+            _ => fewest.max(2 * i64::from(shape.lanes)),
+        })
+    }
+}

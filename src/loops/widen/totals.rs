@@ -1,0 +1,248 @@
+//! Starts the carried values in lanes, and brings them back to the original loop.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Plan;
+use super::carried::{Accumulator, Merge};
+use super::chunk::part_of;
+use super::graph::Home;
+use crate::float::{FloatPredicate, MathFn};
+use crate::ir::{Combiner, IntPredicate, Op, Value};
+use crate::loops::code::{Code, Variable};
+use crate::loops::gate::Gate;
+
+type Members = SmallVec<[Value; 3]>;
+
+/// What lanes start from, if the loop's own start is brought in at the end. It is otherwise
+/// harmless to count once in each lane.
+pub fn identity(merge: Merge) -> Option<f64> {
+    match merge {
+        Merge::Combine(Combiner::Add | Combiner::Xor) => Some(0.0),
+        Merge::Combine(Combiner::Mul) => Some(1.0),
+        Merge::Combine(Combiner::FAdd) | Merge::Compensated { .. } => Some(-0.0),
+        _ => None,
+    }
+}
+
+pub struct Totals<'a> {
+    plan: &'a Plan,
+    gate: &'a Gate<'a>,
+    /// For each width of chunk, widest first, a variable for each carried value.
+    pub variables: Vec<Vec<Option<Variable>>>,
+}
+
+impl<'a> Totals<'a> {
+    pub fn start(
+        code: &mut Code,
+        plan: &'a Plan,
+        gate: &'a Gate<'a>,
+        widths: &[u32],
+    ) -> Totals<'a> {
+        let variables = vec![vec![None; plan.graph.carried.len()]; widths.len()];
+        let mut totals = Totals { plan, gate, variables };
+        for &index in &plan.roles.delayed {
+            let start = totals.start_of(code, index);
+            let variable = code.variable_from(start);
+            totals.variables.iter_mut().for_each(|all| all[index] = Some(variable));
+        }
+        for accumulator in &plan.roles.accumulators {
+            for &index in &accumulator.members {
+                let ty = plan.graph[plan.graph.carried[index].node].ty;
+                let start = match identity(accumulator.merge) {
+                    Some(number) if ty.is_floating() => code.f64_constant(ty, number),
+                    Some(number) => code.int_constant(ty, number as i128),
+                    None => totals.start_of(code, index),
+                };
+                if index == accumulator.members[0] && accumulator.compares() {
+                    let is_plain = is_plain(code, start);
+                    code.expect(is_plain, gate.pause);
+                }
+                for (all, &lanes) in totals.variables.iter_mut().zip(widths) {
+                    let vector = code.splat(ty.vector(lanes), start);
+                    all[index] = Some(code.variable_from(vector));
+                }
+            }
+        }
+        totals
+    }
+
+    fn start_of(&self, code: &mut Code, index: usize) -> Value {
+        let carried = &self.plan.graph.carried[index];
+        let ty = self.plan.graph[carried.node].ty;
+        match carried.home {
+            Home::Phi(phi, part) => part_of(code, self.gate.first.get(phi), part),
+            Home::Own(start) => start,
+            Home::Cell(ref cell) if cell.is_loaded => {
+                let first = code.number(0);
+                let address = self.gate.address_in(code, &cell.reference, first);
+                let start = code.load(ty, address, cell.align);
+                code.freeze(start)
+            }
+            Home::Cell(_) => code.zero(ty),
+        }
+    }
+
+    /// After at least one chunk.
+    pub fn finish(self, code: &mut Code) {
+        let Plan { graph, roles, .. } = self.plan;
+        let mut results = vec![None; graph.carried.len()];
+        let mut unstarted = vec![None; graph.carried.len()];
+        for &index in &roles.delayed {
+            results[index] = self.variables[0][index].map(|variable| code.get(variable));
+        }
+        for accumulator in &roles.accumulators {
+            let first = accumulator.members[0];
+            let mut total = self.merge_lanes(code, accumulator);
+            match accumulator.merge {
+                // Its address may be valid only if the loop has written there.
+                Merge::Combine(combiner) if matches!(graph.carried[first].home, Home::Cell(_)) => {
+                    unstarted[first] = identity(accumulator.merge).map(|_| combiner);
+                }
+                merge if identity(merge).is_some() => {
+                    let start =
+                        accumulator.members.iter().map(|&it| self.start_of(code, it)).collect();
+                    total = self::merge(code, merge, &start, &total);
+                }
+                _ => {}
+            }
+            if let Merge::Compensated { adds, feeds_back: true } = accumulator.merge {
+                let correction = if adds { total[1] } else { code.unary(Op::FNeg, total[1]) };
+                let (sum, error) = two_sum(code, total[0], correction);
+                let ty = code.ty(error);
+                let zero = code.zero(ty);
+                total = smallvec![
+                    sum,
+                    code.binary(if adds { Op::FAdd } else { Op::FSub }, zero, error)
+                ];
+            }
+            if accumulator.is_checked_last {
+                let is_certain = is_certain(code, accumulator.merge, total[0]);
+                code.expect(is_certain, self.gate.give_up);
+            }
+            for (&index, value) in accumulator.members.iter().zip(total) {
+                results[index] = Some(value);
+            }
+        }
+        for &(copy, original) in &roles.copies {
+            results[copy] = results[original];
+        }
+        for (index, carried) in graph.carried.iter().enumerate() {
+            let result = results[index].expect("a role for each carried value");
+            match &carried.home {
+                &Home::Phi(phi, part) => {
+                    let state = self.gate.state_of(phi);
+                    let whole = part.map_or(result, |part| with_part(code, state, part, result));
+                    code.set(state, whole);
+                }
+                Home::Cell(cell) => {
+                    let is_written =
+                        cell.written.and_then(|it| results[it]).unwrap_or(code.truth(true));
+                    code.when(is_written, |code| {
+                        let result = unstarted[index].map_or(result, |combiner| {
+                            let start = self.start_of(code, index);
+                            combiner.combine(code, start, result)
+                        });
+                        let first = code.number(0);
+                        let address = self.gate.address_in(code, &cell.reference, first);
+                        code.store(result, address, cell.align);
+                    });
+                }
+                Home::Own(_) => {}
+            }
+        }
+    }
+
+    fn merge_lanes(&self, code: &mut Code, accumulator: &Accumulator) -> Members {
+        let mut total: Option<Members> = None;
+        for variables in &self.variables {
+            let own = accumulator.members.iter().filter_map(|&it| variables[it]);
+            let own: Members = own.map(|variable| code.get(variable)).collect();
+            total = Some(match total {
+                None => own,
+                Some(wider) => {
+                    let folded = fold(code, accumulator.merge, wider, code.ty(own[0]).lanes());
+                    merge(code, accumulator.merge, &folded, &own)
+                }
+            });
+        }
+        let single = fold(code, accumulator.merge, total.expect("some width"), 1);
+        single.into_iter().map(|vector| code.extract_element(vector, 0)).collect()
+    }
+}
+
+fn with_part(code: &mut Code, whole: Variable, part: u32, value: Value) -> Value {
+    let whole = code.get(whole);
+    let ty = code.ty(whole);
+    if ty.is_vector() {
+        return code.insert_element(whole, value, part);
+    }
+    code.insert_value(whole, value, part)
+}
+
+/// Whether it is neither a NaN nor -0.
+fn is_plain(code: &mut Code, value: Value) -> Value {
+    let value = code.freeze(value);
+    let ty = code.ty(value).as_integer().expect("a floating-point type");
+    let bits = code.cast(Op::BitCast, value, ty);
+    let sign = -1 << (ty.int_width().expect("an integer") - 1);
+    let is_other = code.compare(IntPredicate::Ne, bits, sign);
+    let is_number = code.fcmp(FloatPredicate::Ord, value, value);
+    code.binary(Op::And, is_other, is_number)
+}
+
+fn is_certain(code: &mut Code, merge: Merge, total: Value) -> Value {
+    let total = code.freeze(total);
+    let ty = code.ty(total);
+    let doubtful = if matches!(merge, Merge::Extreme { .. }) { 0.0 } else { f64::INFINITY };
+    let doubtful = code.f64_constant(ty, doubtful);
+    let size = code.call_intrinsic(MathFn::Fabs, &[total]);
+    code.fcmp(FloatPredicate::One, size, doubtful)
+}
+
+/// Merges halves until `lanes` are left.
+fn fold(code: &mut Code, how: Merge, mut members: Members, lanes: u32) -> Members {
+    while code.ty(members[0]).lanes() > lanes {
+        let half = code.ty(members[0]).lanes() / 2;
+        let [low, high] = [0..half, half..2 * half].map(|range| {
+            let order: Vec<_> = range.map(Some).collect();
+            members.iter().map(|&vector| code.shuffle(vector, vector, &order)).collect()
+        });
+        members = merge(code, how, &low, &high);
+    }
+    members
+}
+
+fn merge(code: &mut Code, how: Merge, left: &Members, right: &Members) -> Members {
+    let beats = |is_greatest| if is_greatest { FloatPredicate::Ogt } else { FloatPredicate::Olt };
+    let takes_right = match how {
+        Merge::Combine(combiner) => return smallvec![combiner.combine(code, left[0], right[0])],
+        Merge::Compensated { adds, .. } => {
+            let (sum, error) = two_sum(code, left[0], right[0]);
+            let corrections = code.binary(Op::FAdd, left[1], right[1]);
+            let op = if adds { Op::FAdd } else { Op::FSub };
+            return smallvec![sum, code.binary(op, corrections, error)];
+        }
+        Merge::Extreme { is_greatest } => code.fcmp(beats(is_greatest), right[0], left[0]),
+        Merge::Pick { is_greatest, prefers_later } => {
+            let position = left.len() - 1;
+            let order = if prefers_later { IntPredicate::Sgt } else { IntPredicate::Slt };
+            let by_position = code.icmp(order, right[position], left[position]);
+            is_greatest.map_or(by_position, |is_greatest| {
+                let is_tie = code.fcmp(FloatPredicate::Oeq, right[0], left[0]);
+                let by_value = code.fcmp(beats(is_greatest), right[0], left[0]);
+                code.select(is_tie, by_position, by_value)
+            })
+        }
+    };
+    left.iter().zip(right).map(|(&left, &right)| code.select(takes_right, right, left)).collect()
+}
+
+/// The rounded sum, and exactly what rounding lost.
+fn two_sum(code: &mut Code, left: Value, right: Value) -> (Value, Value) {
+    let sum = code.binary(Op::FAdd, left, right);
+    let right_share = code.binary(Op::FSub, sum, left);
+    let left_share = code.binary(Op::FSub, sum, right_share);
+    let left_lost = code.binary(Op::FSub, left, left_share);
+    let right_lost = code.binary(Op::FSub, right, right_share);
+    (sum, code.binary(Op::FAdd, left_lost, right_lost))
+}

@@ -1,0 +1,201 @@
+//! Random C loops on which both liberties change no bit: sums have only small whole terms, and math
+//! calls only exact cases.
+
+use fastrand::Rng;
+
+const PRELUDE: &str = r#"#include <tgmath.h>
+#include "loop.h"
+static inline T whole(T x) { return x > -8 && x < 8 ? floor(x) : 1; }
+static inline T whole_or_nan(T x) { return x != x ? x : whole(x); }
+static inline T five_times(T x) { return hypot(3 * x, 4 * x); }
+"#;
+
+const LOCALS: &str =
+    "T sum = 0, other = 1, lost = 0, kept = 0, most = -INFINITY, least = a == b ? NAN : 2;
+    T before = 0, phase = 0;
+    long best = -1, size = 0;
+    uint64_t random = 88172645463325252u;";
+
+const RESULTS: &str =
+    "sum, other, lost, kept, most, least, before, phase, best, size, random % 1000, i";
+
+struct Writer<'r> {
+    random: &'r mut Rng,
+    stride: u32,
+    reach: u32,
+    out_stride: u32,
+    out_reach: u32,
+    has_list: bool,
+}
+
+impl Writer<'_> {
+    fn choose<'t>(&mut self, options: &[&'t str]) -> &'t str {
+        options[self.random.usize(..options.len())]
+    }
+
+    /// Fills `$` with a value, `#` with a condition, and `@` with an output.
+    fn fill(&mut self, template: &str, depth: u32) -> String {
+        let mut text = String::new();
+        for character in template.chars() {
+            match character {
+                '$' => text += &self.value(depth),
+                '#' => text += &self.condition(depth),
+                '@' => {
+                    let place = self.random.u32(..self.out_stride);
+                    self.out_reach = self.out_reach.max(place + 1);
+                    text += &format!("out[{} * i + {place}]", self.out_stride);
+                }
+                other => text.push(other),
+            }
+        }
+        text
+    }
+
+    fn leaf(&mut self) -> String {
+        if self.random.u32(..5) < 2 {
+            let place = self.random.u32(..self.stride + u32::from(self.stride == 1));
+            self.reach = self.reach.max(place + 1);
+            return format!("a[{} * i + {place}]", self.stride);
+        }
+        let leaves = [
+            "b[i]",
+            "b[i]",
+            "b[i]",
+            "b[i]",
+            "b[pick[i]]",
+            "(T)(i % 7)",
+            "(T)pick[i]",
+            "state->scale",
+            "before",
+            "phase",
+            "(T)(random >> 61)",
+            "(T)0.5",
+        ];
+        self.choose(&leaves).into()
+    }
+
+    fn value(&mut self, depth: u32) -> String {
+        if depth == 0 || self.random.u32(..4) == 0 {
+            return self.leaf();
+        }
+        let forms = [
+            "($ + $)",
+            "($ * $)",
+            "($ - $)",
+            "($ / divisor)",
+            "(# ? $ : $)",
+            "sqrt(fabs($))",
+            "exp2(whole($))",
+            "exp2(whole_or_nan($))",
+            "log2((T)(1 << (int)fabs(whole($))))",
+            "five_times(whole_or_nan($))",
+            "fmod($, (T)3)",
+            "(T)(pick[i] ? 100 / pick[i] : 0)",
+        ];
+        let form = self.choose(&forms);
+        self.fill(form, depth - 1)
+    }
+
+    fn condition(&mut self, depth: u32) -> String {
+        let form = self.choose(&["$ > 1", "$ < $", "$ != 0", "pick[i] & 1", "!($ <= 3)"]);
+        self.fill(form, depth.min(1))
+    }
+
+    fn statement(&mut self) -> String {
+        let forms = [
+            "@ = $;",
+            "@ = $;",
+            "@ = $;",
+            "if (#) @ = $;",
+            "@ += $;",
+            "sum += whole_or_nan($);",
+            "sum += whole($) * whole($);",
+            "if (#) other -= whole($);",
+            "state->sum += whole($);",
+            "{ T term = whole($) - lost, next = kept + term; lost = (next - kept) - term, kept = next; }",
+            "{ T value = $; if (value > most) most = value; }",
+            "{ T value = $; most = most > value ? most : value; }",
+            "{ T value = $; if (value >= most) most = value, best = i; }",
+            "{ T value = $; if (value < least) least = value, best = i; }",
+            "least = fmin(least, $ + 0);",
+            "if (#) best = i;",
+            "if (#) state->count++;",
+            "before = b[i];",
+            "before = $;",
+            "phase += (T)0.75; if (phase > 4) phase -= 7;",
+            "random ^= random << 13, random ^= random >> 7, random ^= random << 17;",
+            "state->seed = state->seed * 1664525 + 1013904223; @ = exp2((T)(state->seed >> 29));",
+            "state->level = state->level / 2 + $;",
+            "bins[(int)fabs(whole($)) % BINS] += exp2(whole($));",
+            "if (#) list[size++] = $;",
+            "note($);",
+            "if (b[i] == 4) note($);",
+            "if ($ == 4) break;",
+            "if (exp2(whole($)) == 8 && b[i] > 3) goto out;",
+            "if (#) continue;",
+            "if (__builtin_expect(b[i] == 4, 0)) other = 0;",
+            "{ T total = 0; for (int d = 0; d <= pick[i] % 3 && d <= pick[i]; d++) total += whole(b[pick[i] - d]); @ = exp2(whole(total)); }",
+        ];
+        let form = self.choose(&forms);
+        // The list has room for one element in each iteration.
+        if form.contains("list") && std::mem::replace(&mut self.has_list, true) {
+            return self.statement();
+        }
+        let depth = self.random.u32(1..=3);
+        self.fill(form, depth)
+    }
+}
+
+/// A function, and its entry in the table.
+fn random_loop(random: &mut Rng, number: usize) -> (String, String) {
+    let stride = [1, 1, 1, 2, 3, 4][random.usize(..6)];
+    let out_stride = [1, 1, 1, 2, 3][random.usize(..5)];
+    let mut writer = Writer { random, stride, reach: 1, out_stride, out_reach: 1, has_list: false };
+    let rising = "for (i = 0; i < n; i++) {";
+    let heads = [
+        rising,
+        rising,
+        rising,
+        "for (i = n; i-- > 0;) {",
+        "for (T time = i = 0; time < n; time++, i++) {",
+        "for (i = 0; stop[i] != SENTINEL; i++) {",
+        "for (i = 0; i < n; i++) { if (stop[i] > 5) break;",
+        "for (i = 0; i < n; i++) { if (exp2(floor(stop[i])) > 32) goto out;",
+    ];
+    let head = writer.choose(&heads);
+    let index = writer.choose(&["int", "long", "unsigned", "size_t"]);
+    let count = writer.random.usize(1..=3);
+    let body: Vec<_> = (0..count).map(|_| writer.statement()).collect();
+    let body = body.join("\n        ");
+    let function = format!(
+        "static void loop{number}(PARAMETERS) {{
+    {LOCALS}
+    {index} i;
+    {head}
+        {body}
+    }}
+    other += 100;
+out:;
+    double all[RESULTS] = {{{RESULTS}}};
+    for (int k = 0; k < RESULTS; k++) results[k] = all[k];
+}}
+"
+    );
+    let Writer { reach, out_reach, .. } = writer;
+    let has_sentinel = u8::from(head.contains("stop"));
+    (
+        function,
+        format!("{{loop{number}, {stride}, {reach}, {out_stride}, {out_reach}, {has_sentinel}}}"),
+    )
+}
+
+/// Defines `TABLE` and `COUNT`.
+pub fn source(seed: u64, count: usize) -> String {
+    let random = &mut Rng::with_seed(seed);
+    let (functions, entries): (String, Vec<_>) =
+        (0..count).map(|it| random_loop(random, it)).unzip();
+    format!(
+        "{PRELUDE}{functions}const Loop TABLE[] = {{{}}};\nconst int COUNT = {count};\n",
+        entries.join(",\n")
+    )
+}
