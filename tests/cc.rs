@@ -142,6 +142,70 @@ fn ccache_gives_the_same_object() {
     );
 }
 
+const GROW: &str = "#include <math.h>
+void grow(float *x, int n) {
+    for (int i = 0; i < n; i++) x[i] = expf(x[i]);
+}";
+/// `liberty` tells whether `grow.o` has its own `expf`, and `keep_strict` forbids that.
+const ON_GROW: &str = r#"ln -s "$(which binade)" binade-clang-22
+    liberty() { [[ $(llvm-nm-22 -u grow.o) == *expf* ]] && echo strict || echo taken; }
+    keep_strict() { printf '[[strict]]\nfile = "grow.c"\nline = 3\n' > binade.toml; }"#;
+
+#[test]
+fn ccache_notices_the_settings() {
+    let seen = Sandbox::new(&[("grow.c", GROW)]).succeeds(&format!(
+        "{ON_GROW}; export CCACHE_DIR=$PWD/cache CCACHE_TEMPDIR=$PWD/cache
+        build() {{ touch -cd yesterday grow.c binade.toml; ccache binade-clang-22 -O2 -ffast-math -c grow.c; liberty; }}
+        build; build; keep_strict; build; build; echo > binade.toml; build; keep_strict; build
+        rm binade.toml; build; ccache --print-stats | grep -E '^(direct_cache_hit|cache_miss)'"
+    ));
+    let expected = "taken taken strict strict taken strict taken cache_miss 3 direct_cache_hit 2";
+    assert_eq!(seen.split_whitespace().collect::<Vec<_>>().join(" "), expected);
+}
+
+/// As distcc does it: the server gets only the preprocessed source, under another name.
+#[test]
+fn preprocessed_source_carries_its_settings() {
+    let seen = Sandbox::new(&[("grow.c", GROW)]).succeeds(&format!(
+        "{ON_GROW}; cc='binade-clang-22 -O2 -ffast-math'
+        $cc -E grow.c > free.i; keep_strict; $cc -E grow.c > kept.i; rm binade.toml grow.c; mkdir server
+        cd server; for file in free kept; do $cc -c ../$file.i -o grow.o; liberty; done
+        clang-22 -Werror -c ../kept.i"
+    ));
+    assert_eq!(seen, "taken\nstrict\n");
+}
+
+#[test]
+fn the_preprocessor_sees_a_strict_build() {
+    let source = "#if defined __FAST_MATH__ || __FINITE_MATH_ONLY__\n#error relaxed\n#endif\n";
+    Sandbox::new(&[("a.c", source)]).succeeds(
+        "for mode in '-O0 -c' '-O2 -c' -E -fsyntax-only '-O2 -x c-header'; do
+            binade cc clang-22 -ffast-math $mode a.c; done",
+    );
+}
+
+#[test]
+fn only_an_explicit_option_flushes_subnormals_or_fuses_statements() {
+    let tiny = "volatile float tiny = 1e-40f; int main(void) { return tiny * 2 == 0; }";
+    let apart = "float f(float a, float b, float c) { float product = a * b; return product + c; }";
+    let seen = Sandbox::new(&[("tiny.c", tiny), ("apart.c", apart)]).succeeds(
+        "cc='binade cc clang-22 -O2 -ffast-math'
+        for option in '' -mdaz-ftz; do $cc $option tiny.c; ./a.out && echo kept || echo flushed; done
+        for option in '' -ffp-contract=fast; do $cc $option -mfma -S apart.c; grep -c vfmadd apart.s || :; done",
+    );
+    assert_eq!(seen, "kept\nflushed\n0\n1\n");
+}
+
+#[test]
+fn a_script_in_clangs_place_gives_the_same_object() {
+    Sandbox::new(&[("grow.c", GROW)]).succeeds(
+        "printf '#!/bin/bash\\nclang-22 \"$@\" 2> log; cat log >&2' > clang-held; chmod +x clang-held
+        for clang in clang-22 clang-held; do
+            binade cc $clang -O2 -g -ffast-math -MD -c grow.c; cat grow.o grow.d > $clang.out; done
+        cmp clang-22.out clang-held.out",
+    );
+}
+
 #[test]
 fn an_interrupt_leaves_no_temporary_files() {
     // The compiler blocks on a header that is a pipe, which opens once it has got there.
@@ -153,12 +217,16 @@ fn an_interrupt_leaves_no_temporary_files() {
 }
 
 #[test]
-fn a_killed_wrapper_leaves_no_object() {
-    let listing = Sandbox::new(&[("slow.c", "#include \"pipe.h\"")]).succeeds(
-        "mkfifo pipe.h alive; binade cc clang-22 -O2 -c slow.c 4> alive & exec 5< alive 3> pipe.h
-        kill -KILL $!; exec 3>&-; cat <&5; rm -rf tmp/*; ls",
-    );
-    assert!(!listing.contains("slow.o"), "{listing}");
+fn clang_ends_with_the_wrapper() {
+    // `alive` closes when the last process has gone. The header stays open, so none can finish.
+    for (signal, options) in
+        [("TERM", "-O0 -ffast-math"), ("KILL", "-O0 -ffast-math"), ("KILL", "-O2")]
+    {
+        Sandbox::new(&[("slow.c", "#include \"pipe.h\"")]).succeeds(&format!(
+            "mkfifo pipe.h alive; binade cc clang-22 {options} -c slow.c 4> alive & exec 5< alive 3> pipe.h
+            kill -{signal} $!; timeout 60 cat <&5; rm -rf tmp/*; test ! -e slow.o"
+        ));
+    }
 }
 
 #[test]

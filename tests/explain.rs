@@ -12,7 +12,7 @@ double lost(double a, double b) { // </code><script>alert(1)</script>
     double sum = a + b;
     return /* é */ b - (sum - a);
 }
-double same(double x) { return x + 0.0; }
+void grow(double *x, int n) { while (n--) x[n] = std::exp(x[n]); }
 ";
 const COMMAND: &str = "clang++-22 -O2 -fno-math-errno -ffp-contract=fast";
 
@@ -40,7 +40,7 @@ fn text_shows_each_decision_on_its_line() {
         "5 |     double sum = a + b;",
         "removed `contract`",
         "missed[",
-        "help: compile with `-fno-signed-zeros`",
+        "help: compile with `-fapprox-func`",
         "summary: 1 applied",
         "its rewrites are not shown",
     ];
@@ -63,7 +63,7 @@ fn system_headers_are_shown_on_request() {
 fn ir_a_source_and_a_database_agree() {
     let sandbox = sandbox();
     let direct = parse(&explain(&sandbox, "--format json"));
-    assert_eq!(direct["findings"][2]["advice"]["options"], json!(["-fno-signed-zeros"]));
+    assert_eq!(direct["findings"][2]["advice"]["options"], json!(["-fapprox-func"]));
     let from_ir = sandbox.succeeds(&format!(
         "{COMMAND} -g -c -emit-llvm -Xclang -disable-llvm-passes 'my code.cpp' -o code.bc
         binade explain --format json code.bc"

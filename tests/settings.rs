@@ -167,7 +167,7 @@ fn explain_shows_strict_code_and_gives_no_advice_against_it() {
     let sandbox = project("[[strict]]\nfile = 'src/a.cpp'\nline = 11");
     let text = sandbox.succeeds("binade explain src/a.cpp -- clang++-22 -O2 -ffast-math");
     assert!(text.contains("protected[strict-entry]") && text.contains("src/a.cpp:11:"), "{text}");
-    assert!(!text.contains("missed["), "{text}");
+    assert!(text.contains("binade.toml:1 keeps") && !text.contains("help:"), "{text}");
 }
 
 #[test]

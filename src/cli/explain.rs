@@ -13,6 +13,7 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
+use super::cc::remarks::LlvmRemark;
 use super::cc::{Job, Plan, Scratch, Split, for_reading, is_optimizing, stages};
 use super::database::{self, Entry};
 use super::sources::{self, Sources};
@@ -74,6 +75,9 @@ enum Format {
 /// What one module gave.
 struct Unit {
     remarks: Vec<Remark>,
+    /// Of LLVM's loop vectorizer, on the final code. Empty for an input that is IR.
+    #[allow(dead_code, reason = "the report on loops is their first user")]
+    vectorizer: Vec<LlvmRemark>,
     warnings: Vec<String>,
     sources: Sources,
 }
@@ -90,7 +94,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             code = ExitCode::FAILURE;
             Vec::new()
         });
-        for Unit { remarks, warnings, mut sources } in units {
+        for Unit { remarks, warnings, mut sources, .. } in units {
             if arguments.system_headers {
                 sources.system_folders = Some(Vec::new());
             }
@@ -117,7 +121,7 @@ impl Arguments {
 
 fn explain_module(mut module: Module, project: &Project, sources: Sources) -> Result<Unit, Error> {
     let (findings, warnings) = project.optimize(&mut module, &sources)?;
-    Ok(Unit { remarks: findings.remarks, warnings, sources })
+    Ok(Unit { remarks: findings.remarks, vectorizer: Vec::new(), warnings, sources })
 }
 
 fn write(report: &Report, arguments: &Arguments) -> Result<(), Error> {
@@ -196,8 +200,12 @@ fn explain_source(
         let project = arguments.tuning.project(job.source().map(Path::new), job.directory())?;
         let mut project = arguments.completed(project);
         let was_optimizing = is_optimizing(job);
-        let job = for_reading(&plan.guarded(job, &entry.command, &mut project));
+        let job = for_reading(&plan.guarded(job, &mut project));
         let Some(split) = Split::at_any_level(&job, plan.version) else { continue };
+        if let Some(option) = split.obstacle() {
+            let warning = format!("under `{option}`, `binade cc` only makes the command strict");
+            progress.suspend(|| warn(&warning));
+        }
         if !was_optimizing {
             let warning =
                 "`binade cc` leaves unoptimized builds alone; this is what -O2 would give";
@@ -209,11 +217,16 @@ fn explain_source(
         }
         let project = split.complete(project);
         let staged = stages::run(&split, &project, &ir, folder.path())?;
-        if let Some(simplifier) = staged.simplifier.filter(|it| !it.status.success()) {
+        if let Some(simplifier) = staged.simplifier.as_ref().filter(|it| !it.status.success()) {
             return Err(failure("it does not compile", &simplifier.stderr));
         }
+        // Without the late stage there is no loop with floating-point work.
+        let vectorizer = match staged.simplifier {
+            Some(_) => staged.vectorizer_remarks(&split, folder.path())?,
+            None => Vec::new(),
+        };
         let (remarks, warnings) = (staged.findings.remarks, staged.warnings);
-        units.push(Unit { remarks, warnings, sources: split.sources() });
+        units.push(Unit { remarks, vectorizer, warnings, sources: split.sources(&project) });
     }
     if plan.jobs.is_empty() || units.is_empty() && entry.command.directory.is_none() {
         return Err(failure("the command compiles nothing to explain", &plan.messages));

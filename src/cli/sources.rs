@@ -27,6 +27,8 @@ pub struct Sources {
     pub prefix_maps: Vec<(PathBuf, PathBuf)>,
     /// `None` if no compiler said which they are.
     pub system_folders: Option<Vec<PathBuf>>,
+    /// The only files that matter, by their spelling, for source that was preprocessed elsewhere.
+    pub spelled: Option<Vec<PathBuf>>,
     pub resolved: RefCell<FxHashMap<PathBuf, PathBuf>>,
 }
 
@@ -43,6 +45,9 @@ impl Sources {
             });
             let mut candidates = unmapped.chain(spellings.map(Path::to_owned));
             let found = candidates.find_map(|path| {
+                if let Some(spelled) = &self.spelled {
+                    return spelled.iter().find(|known| is_same_spelling(known, &path)).cloned();
+                }
                 let elsewhere = self.directories.iter().map(|directory| directory.join(&path));
                 elsewhere.chain([path.clone()]).find_map(|path| path.canonicalize().ok())
             });
@@ -58,6 +63,11 @@ impl Sources {
             None => SYSTEM_PATHS.iter().any(|part| path.to_string_lossy().contains(part)),
         }
     }
+}
+
+/// clang drops a leading `./` in some places.
+fn is_same_spelling(first: &Path, second: &Path) -> bool {
+    first.strip_prefix(".").unwrap_or(first) == second.strip_prefix(".").unwrap_or(second)
 }
 
 impl Files for Sources {

@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::settings::{self, Restrictions, Settings};
+use super::rules;
+use super::settings::{self, Carried, Restrictions, Settings};
 use super::sources::Sources;
 use crate::float::FastMath;
+use crate::guard::advice;
 use crate::guard::strict::Scope;
 use crate::pipeline::{Findings, Pipeline, Stage};
 use crate::{Error, Module, Options};
@@ -39,6 +41,8 @@ pub struct Tuning {
 pub struct Project {
     pub options: Options,
     pub settings: Option<Settings>,
+    /// In place of `settings`, for preprocessed source.
+    pub carried: Option<Carried>,
     /// What a bisection wants strict besides.
     pub scopes: Vec<(Scope, FastMath)>,
     /// Whether the input is compiled several times, each with a part of its code.
@@ -52,20 +56,45 @@ impl Tuning {
         let path = if self.no_config { None } else { path() };
         let settings = path.map(|path| Settings::read(&path)).transpose()?;
         let options = Options {
-            pipeline: self.passes.clone(),
             max_ulp: self.max_ulp.or(settings.as_ref().and_then(|settings| settings.max_ulp)),
             split_sums: self.split_sums || settings.as_ref().is_some_and(|it| it.split_sums),
-            no_guard: self.no_guard,
             disabled_rules: settings.iter().flat_map(|it| it.disabled_rules.clone()).collect(),
-            ..Options::default()
+            ..self.options()
         };
-        Ok(Project { options, settings, scopes: Vec::new(), is_offloading: false })
+        Ok(Project { options, settings, carried: None, scopes: Vec::new(), is_offloading: false })
+    }
+
+    pub fn is_guarded(&self) -> bool {
+        self.options().is_guarded()
+    }
+
+    pub fn reads_settings(&self) -> bool {
+        !self.no_config
+    }
+
+    /// For source that has brought its settings along.
+    pub fn project_with(&self, carried: Carried) -> Project {
+        let known = |name: &String| rules::known_name(name).ok().flatten();
+        let options = Options {
+            max_ulp: self.max_ulp.or(carried.max_ulp),
+            split_sums: self.split_sums || carried.split_sums,
+            disabled_rules: carried.disabled_rules.iter().filter_map(known).collect(),
+            ..self.options()
+        };
+        let scopes = carried.scopes.clone();
+        Project { options, settings: None, carried: Some(carried), scopes, is_offloading: false }
+    }
+
+    fn options(&self) -> Options {
+        Options { pipeline: self.passes.clone(), no_guard: self.no_guard, ..Options::default() }
     }
 }
 
 impl Project {
     pub fn needs_lines(&self) -> bool {
-        self.options.list_sites || self.settings.as_ref().is_some_and(Settings::needs_lines)
+        self.options.list_sites
+            || self.scopes.iter().any(|(scope, _)| scope.path.is_some())
+            || self.settings.as_ref().is_some_and(Settings::needs_lines)
     }
 
     /// For IR whose compiler is unknown. That most likely ran where the settings are.
@@ -83,7 +112,9 @@ impl Project {
         module: &mut Module,
         sources: &Sources,
     ) -> Result<(Findings, Vec<String>), Error> {
-        self.run_stage(Stage::Whole, module, sources)
+        let (mut findings, warnings) = self.run_stage(Stage::Whole, module, sources)?;
+        advice::name_denials(&mut findings.remarks, &self.options);
+        Ok((findings, warnings))
     }
 
     /// Runs the late stage on simplified IR from another front end, such as rustc or flang. The

@@ -12,7 +12,7 @@ use crate::simplify::inline::mentions_floats;
 use crate::text::ReadError;
 
 /// On a GPU, approximate division and native functions are what fast math is for.
-const KEPT_ON_GPUS: FastMath =
+pub(super) const KEPT_ON_GPUS: FastMath =
     FastMath::AFN.union(FastMath::ARCP).union(FastMath::CONTRACT).union(FastMath::NSZ);
 
 pub fn grant(session: &mut Session) -> Result<(), ReadError> {

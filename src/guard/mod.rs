@@ -4,6 +4,7 @@
 //! rounding the code depends on: `tracer` turns each function into a `trace`, in which
 //! `cancellation` finds error-free transformations.
 
+pub mod advice;
 pub mod assumptions;
 mod cancellation;
 mod exact;

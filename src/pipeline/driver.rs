@@ -3,12 +3,13 @@
 use rayon::prelude::*;
 
 use super::table::{Pass, Run};
-use super::{Context, Options, Pipeline, target_options, unknown};
+use super::{Context, Options, Pipeline, Stage, target_options, unknown};
 use crate::guard::fp_options;
 use crate::guard::strict;
 use crate::ir::{DataLayout, Function, GlobalId, Module, verify};
 use crate::library::{Environment, Library};
 use crate::remark::Remark;
+use crate::simplify::inline::mentions_floats;
 use crate::target::Triple;
 use crate::text::{self, ReadError};
 
@@ -76,6 +77,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
         session.run_function_passes(&[], true)?;
     }
     crate::loops::reductions::spare_guarded(&mut session.findings.remarks);
+    crate::guard::advice::drop_unreachable(&mut session.findings.remarks, options, triple);
     Ok(session.findings)
 }
 
@@ -172,6 +174,10 @@ impl Session<'_, '_> {
             passes.iter().flat_map(|pass| pass.clues).any(|clue| body.contains(clue))
         };
         let mut ids = self.module.definitions();
+        // Between clang's halves, the other functions are LLVM's business.
+        if self.options.stage != Stage::Whole {
+            ids.retain(|&id| mentions_floats(self.module.text_of(id)));
+        }
         if !reads_all(passes) {
             ids = ids.into_par_iter().filter(has_clue).collect();
         }

@@ -28,8 +28,9 @@ struct Survey {
 pub fn has_late_work(module: &Module, options: &Options) -> Result<bool, ReadError> {
     let (near, far): (Vec<_>, Vec<_>) =
         module.definitions().into_iter().partition(|&id| mentions_floats(module.text_of(id)));
-    if Triple::parse(module.triple).is_gpu() || near.is_empty() {
-        return Ok(false);
+    // A profile must meet the control flow before the late stage can change it.
+    if options.has_profile || near.is_empty() || Triple::parse(module.triple).is_gpu() {
+        return Ok(options.has_profile && !near.is_empty());
     }
     let survey_all = |ids: Vec<GlobalId>| -> Result<Vec<_>, ReadError> {
         ids.into_par_iter().map(|id| Ok((id, survey(module, options, id)?))).collect()

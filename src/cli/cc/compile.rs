@@ -6,9 +6,9 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitStatus, Output};
 
-use super::job::Waiting;
-use super::stages::{self, Staged};
-use super::{Job, Split};
+use super::head_start::{self, HeadStart};
+use super::waiting::Waiting;
+use super::{Job, Scratch, Split, remarks, stages, strict};
 use crate::Error;
 use crate::cli::trial::Exchange;
 use crate::cli::tuning::Project;
@@ -29,43 +29,48 @@ impl Compilation<'_> {
     /// `record` gets the lines that have flags, if the project lists them.
     pub fn run(
         &self,
+        head_start: Option<HeadStart>,
         record: impl FnOnce(Vec<Site>) -> Result<(), Error>,
     ) -> Result<ExitStatus, Error> {
+        let overlay = self.split.write_overlay(self.scratch).map_err(|it| Scratch::error(&it))?;
         // Starting is most of clang's time on a small file, so both halves start at once.
-        let started = self.split.back_end(self.project).start(self.scratch)?;
-        let ir = self.scratch.join("module.ll");
-        let mut front =
-            self.split.front_end(&ir, self.project).capture(self.scratch, self.input)?;
+        let started =
+            Waiting::for_ir(self.split.back_end(false, overlay.as_deref()), self.scratch)?;
+        let ir = self.scratch.join(head_start::IR_FILE);
+        let front_end = self.split.front_end(&ir, self.project);
+        let front = match head_start.and_then(|driver| driver.resume_as(&front_end)) {
+            Some(resumed) => resumed?,
+            None => front_end.capture(self.scratch, self.input)?,
+        };
         if !front.status.success() {
             return Ok(replay(&front));
         }
         let staged =
             in_parallel(None, || stages::run(&self.split, self.project, &ir, self.scratch));
-        let Staged { module, findings, warnings, simplifier } =
-            staged.inspect_err(|_| show(&front.stderr))?;
-        warnings.iter().for_each(|warning| warn(warning));
-        findings.printed.lines().for_each(tell);
-        if let Some(simplifier) = simplifier {
-            if !simplifier.status.success() {
-                show(&front.stderr);
-                return Ok(replay(&simplifier));
-            }
-            front.stderr.extend(simplifier.stderr);
+        let staged = staged.inspect_err(|_| show(&front.stderr))?;
+        let carried = self.project.carried.iter().flat_map(|carried| &carried.warnings);
+        carried.chain(&staged.warnings).for_each(|warning| warn(warning));
+        staged.findings.printed.lines().for_each(tell);
+        if let Some(failed) = staged.simplifier.as_ref().filter(|it| !it.status.success()) {
+            return self.fail(&front, failed);
         }
-        let text: String = module.ir().runs().collect();
-        let back_end = self.split.back_end(self.project);
-        record(findings.sites)?;
+        let text = staged.text();
+        let back_end = self.split.back_end(staged.simplifier.is_some(), overlay.as_deref());
+        record(staged.findings.sites)?;
 
         let kept = self.bisection.zip(self.job.output()).map(|(bisection, output)| {
-            let words: Vec<_> = back_end.words.iter().filter(|&word| word != output).collect();
+            let words = back_end.without(&[&["-o", "-ivfsoverlay"]]).words;
             (bisection.object((words, &text)), Path::new(output))
         });
         if kept.as_ref().is_some_and(|(object, output)| fs::copy(object, output).is_ok()) {
             return Ok(replay(&front));
         }
-        let started =
-            if started.job == back_end { started } else { back_end.start(self.scratch)? };
-        let status = self.finish(front, started, text.as_bytes())?;
+        let started = if started.job == back_end {
+            started
+        } else {
+            Waiting::for_ir(back_end, self.scratch)?
+        };
+        let status = self.finish(&front, staged.simplifier, started, text.as_bytes())?;
         if let Some((object, output)) =
             kept.filter(|(_, output)| status.success() && output.is_file())
         {
@@ -75,33 +80,60 @@ impl Compilation<'_> {
         Ok(status)
     }
 
-    fn finish(&self, front: Output, back_end: Waiting, ir: &[u8]) -> Result<ExitStatus, Error> {
-        let job = back_end.job.clone();
-        let mut back = back_end.feed(ir)?;
-        let has_failed = back.status.code().is_some_and(|code| code != 0);
-        if has_failed || memchr::memmem::find(&back.stderr, b"warning: ").is_some() {
-            // Only a whole compilation can point into the source, as for bad inline assembly.
-            let whole = self.job.with_output(&self.scratch.join("unused"));
-            let whole = whole.capture(self.scratch, self.input)?;
-            if !whole.status.success() {
-                return Ok(replay(&whole));
-            }
-            // That has replaced side files, such as split debug information.
-            back = job.start(self.scratch)?.feed(ir)?;
-            if !back.status.success() {
-                return Ok(replay(&back));
-            }
-            if whole.stderr != front.stderr {
-                return Ok(replay(&Output { stderr: whole.stderr, ..back }));
-            }
+    /// Only a whole compilation can point into the source, or knows what a pragma has silenced.
+    fn whole(&self) -> Job {
+        let job = self.split.for_messages();
+        if self.project.options.is_guarded() { strict::unmarked(&job) } else { job }
+    }
+
+    /// For a job that read IR and `failed`.
+    fn fail(&self, front: &Output, failed: &Output) -> Result<ExitStatus, Error> {
+        let whole = self.whole().capture(self.scratch, self.input)?;
+        if !whole.status.success() {
+            return Ok(replay(&whole));
         }
-        replay(&front);
-        Ok(replay(&back))
+        show(&front.stderr);
+        Ok(replay(failed))
+    }
+
+    fn finish(
+        &self,
+        front: &Output,
+        simplifier: Option<Output>,
+        back_end: Waiting,
+        ir: &[u8],
+    ) -> Result<ExitStatus, Error> {
+        let back = back_end.feed(ir)?;
+        if !back.status.success() {
+            return self.fail(front, &back);
+        }
+        let said = [simplifier.as_ref().map_or(&[][..], |it| &it.stderr), &back.stderr].concat();
+        let says = |level: &str| memchr::memmem::find(&said, level.as_bytes()).is_some();
+        if !says("warning: ") && !says("remark: ") {
+            replay(front);
+            return Ok(replay(&Output { stderr: said, ..back }));
+        }
+        // Where the late stage has run, a whole compilation's remarks are of other code.
+        let is_other_code = simplifier.is_some();
+        let shows_lines = !self.job.has("-fno-caret-diagnostics");
+        let remarks = is_other_code.then(|| remarks::with_source(&said, shows_lines));
+        if is_other_code && !says("warning: ") {
+            replay(front);
+            return Ok(replay(&Output { stderr: remarks.unwrap_or_default().into(), ..back }));
+        }
+        let whole = self.whole().without(if is_other_code { &[&["-Rpass*"]] } else { &[] });
+        let whole = whole.with_output(&self.scratch.join("unused"));
+        let mut whole = whole.capture(self.scratch, self.input)?;
+        if !whole.status.success() {
+            return Ok(replay(&whole));
+        }
+        whole.stderr.extend(remarks.unwrap_or_default().bytes());
+        Ok(replay(&Output { stderr: whole.stderr, ..back }))
     }
 }
 
 /// Passes on what a job wrote.
-fn replay(output: &Output) -> ExitStatus {
+pub fn replay(output: &Output) -> ExitStatus {
     show(&output.stderr);
     let written = io::stdout().write_all(&output.stdout).and_then(|()| io::stdout().flush());
     if written.is_ok() { output.status } else { ExitStatus::from_raw(1 << 8) }

@@ -2,14 +2,14 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::{fmt, io};
 
 use super::Scratch;
 use crate::Error;
+use crate::target::Triple;
 
 /// Options whose value is the next word: those that binade reads or drops, and those whose value
 /// may look like an option.
@@ -19,14 +19,15 @@ const WITH_VALUE: &[&str] = &[
     "-add-plugin", "-aux-target-feature", "-aux-triple", "-coverage-data-file",
     "-coverage-notes-file", "-dependency-dot", "-dependency-file", "-dumpdir", "-dwarf-debug-flags",
     "-fcuda-include-gpubinary", "-header-include-file", "-idirafter", "-include",
-    "-internal-externc-isystem", "-internal-isystem", "-isystem", "-main-file-name",
+    "-internal-externc-isystem", "-internal-isystem", "-isystem", "-ivfsoverlay", "-main-file-name",
     "-mlink-bitcode-file", "-mlink-builtin-bitcode", "-mllvm", "-mthread-model", "-o",
     "-opt-record-file", "-opt-record-format", "-opt-record-passes", "-record-command-line",
+    "-resource-dir",
     "-serialize-diagnostic-file", "-split-dwarf-file", "-split-dwarf-output", "-stack-usage-file",
     "-target-feature", "-triple", "-x",
 ];
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Job {
     /// The program, then its arguments.
     pub words: Vec<OsString>,
@@ -110,6 +111,11 @@ impl Job {
         self.with_words(self.words[..1].iter().chain(kept).cloned().collect())
     }
 
+    /// The arguments that are no options, nor their values.
+    pub fn operands(&self) -> impl Iterator<Item = &OsString> {
+        self.options().map(|option| &option[0]).filter(|word| !word.as_bytes().starts_with(b"-"))
+    }
+
     /// The word after each `option`.
     pub fn values<'j>(&'j self, option: &'j str) -> impl Iterator<Item = &'j OsStr> {
         self.options().filter(move |it| it[0] == option).filter_map(|it| Some(&**it.get(1)?))
@@ -123,6 +129,14 @@ impl Job {
     pub fn source(&self) -> Option<&OsStr> {
         let [first, .., x, _, file] = self.arguments() else { return None };
         (first == "-cc1" && x == "-x").then_some(file)
+    }
+
+    pub fn reads_preprocessed(&self) -> bool {
+        self.values("-x").any(|language| language.as_bytes().ends_with(b"cpp-output"))
+    }
+
+    pub fn is_for_gpu(&self) -> bool {
+        self.values("-triple").any(|triple| Triple::parse(&triple.to_string_lossy()).is_gpu())
     }
 
     /// Whether it is one of the tools inside clang: `-cc1` or `-cc1as`.
@@ -150,40 +164,42 @@ impl Job {
         command
     }
 
+    /// A [`Job::command`] whose process does not outlive binade, however that ends.
+    fn child(&self) -> Command {
+        #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
+        let mut command = self.command();
+        #[cfg(target_os = "linux")]
+        // SAFETY: the closure makes one system call, which may be made after `fork`.
+        unsafe {
+            use rustix::process::{Signal, set_parent_process_death_signal};
+            // Unlike SIGKILL, this lets clang remove its unfinished output.
+            let follow = || Ok(set_parent_process_death_signal(Some(Signal::TERM))?);
+            std::os::unix::process::CommandExt::pre_exec(&mut command, follow);
+        }
+        command
+    }
+
     pub fn cannot_run(&self, error: &io::Error) -> Error {
         Error::new(&self.program().display().to_string(), format!("cannot run it: {error}"))
     }
 
-    /// Runs it on our own standard streams.
-    pub fn run(&self, scratch: &Path) -> Result<ExitStatus, Error> {
-        self.launch(scratch, Command::status)
+    /// Runs it on our own standard streams, but for any `input`.
+    pub fn run(&self, scratch: &Path, input: Option<&Path>) -> Result<ExitStatus, Error> {
+        self.launch(scratch, |command| command.stdin(opened(input)?).status())
     }
 
     /// Runs it with `input` as its standard input, and collects what it writes.
     pub fn capture(&self, scratch: &Path, input: Option<&Path>) -> Result<Output, Error> {
-        self.launch(scratch, |command| {
-            let input = input.map(File::open).transpose()?;
-            command.stdin(input.map_or_else(Stdio::inherit, Stdio::from)).output()
-        })
-    }
-
-    /// Starts it, to wait for IR on its standard input.
-    pub fn start(self, scratch: &Path) -> Result<Waiting, Error> {
-        let child = self.launch(scratch, |command| {
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
-        })?;
-        let mut waiting = Waiting { job: self, child: Some(child) };
-        waiting.send(OPENING.0.as_bytes());
-        Ok(waiting)
+        self.launch(scratch, |command| command.stdin(opened(input)?).output())
     }
 
     /// Like clang, moves arguments that are too long for the system into a response file.
-    fn launch<T>(
+    pub(super) fn launch<T>(
         &self,
         scratch: &Path,
         start: impl Fn(&mut Command) -> io::Result<T>,
     ) -> Result<T, Error> {
-        let outcome = start(&mut self.command()).or_else(|error| {
+        let outcome = start(&mut self.child()).or_else(|error| {
             if error.kind() != io::ErrorKind::ArgumentListTooLong {
                 return Err(error);
             }
@@ -191,7 +207,7 @@ impl Job {
             let file = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path().keep()?;
             fs::write(&file, moved.iter().flat_map(|word| quoted(word)).collect::<Vec<_>>())?;
             let reference = [OsStr::new("@"), file.as_os_str()].into_iter().collect();
-            start(&mut self.with_words([kept, &[reference]].concat()).command())
+            start(&mut self.with_words([kept, &[reference]].concat()).child())
         });
         outcome.map_err(|error| self.cannot_run(&error))
     }
@@ -212,44 +228,12 @@ impl Job {
     }
 }
 
-/// Half a line, which the module overrides, is sent at once. Should binade be killed, clang then
-/// meets an error, and does not make an empty module into an object that looks up to date.
-const OPENING: (&str, &str) = ("source_filename =", "\"\"\n");
-
-/// A job that has been started. It is killed unless it gets its input.
-pub struct Waiting {
-    pub job: Job,
-    child: Option<Child>,
-}
-
-impl Waiting {
-    fn send(&mut self, bytes: &[u8]) {
-        if let Some(pipe) = self.child.as_mut().and_then(|child| child.stdin.as_mut()) {
-            // If it has ended early, its own message says why.
-            let _ = pipe.write_all(bytes);
-        }
-    }
-
-    /// clang reads all its input before it writes anything.
-    pub fn feed(mut self, ir: &[u8]) -> Result<Output, Error> {
-        self.send(OPENING.1.as_bytes());
-        self.send(ir);
-        let child = self.child.take().expect("it is fed once");
-        child.wait_with_output().map_err(|error| self.job.cannot_run(&error))
-    }
-}
-
-impl Drop for Waiting {
-    fn drop(&mut self) {
-        if let Some(child) = &mut self.child {
-            // This fails only if it has ended by itself.
-            let _ = child.kill().and_then(|()| child.wait());
-        }
-    }
+fn opened(input: Option<&Path>) -> io::Result<Stdio> {
+    Ok(input.map(File::open).transpose()?.map_or_else(Stdio::inherit, Stdio::from))
 }
 
 /// A word as response files and `clang -v` write it, after a space.
-fn quoted(word: &OsStr) -> Vec<u8> {
+pub(super) fn quoted(word: &OsStr) -> Vec<u8> {
     let mut out = b" \"".to_vec();
     for &byte in word.as_bytes() {
         out.extend(b"\"\\$".contains(&byte).then_some(b'\\').into_iter().chain([byte]));

@@ -1,12 +1,18 @@
 //! `binade cc`: runs the jobs that clang would, with binade in the middle of each that compiles.
 
 mod compile;
+mod head_start;
 mod job;
 mod plan;
+mod preprocess;
+pub mod remarks;
+mod response;
 mod scratch;
 mod split;
 pub mod stages;
 mod strict;
+mod usage;
+mod waiting;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Read};
@@ -17,16 +23,20 @@ use std::process::{ExitCode, ExitStatus};
 use clap::Args;
 
 use self::compile::{Compilation, show};
+use self::head_start::HeadStart;
 pub use self::job::Job;
 pub use self::plan::Plan;
 pub use self::scratch::Scratch;
 pub use self::split::{Split, for_reading, is_optimizing};
 use self::strict::flushes_subnormals;
-use super::settings::Settings;
+use self::usage::UsageReport;
+use super::files;
+use super::settings::{Carried, Settings};
 use super::tell;
 use super::trial::{Exchange, Record, Trial};
-use super::tuning::Tuning;
+use super::tuning::{Project, Tuning};
 use crate::Error;
+use crate::float::FastMath;
 use crate::guard::strict::Site;
 
 const EXAMPLES: &str = "\
@@ -57,30 +67,35 @@ pub fn linked_compiler(program: &OsStr) -> Option<OsString> {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
-    let driver = Job::new(arguments.command);
+    let driver = response::without_pipes(&Job::new(arguments.command));
     let scratch = Scratch::new()?;
-    let plan = Plan::of(&driver, scratch.path())?;
+    let tuning = arguments.tuning;
+    let (plan, head_start) = match HeadStart::take(&driver, tuning.is_guarded(), scratch.path()) {
+        Some((plan, head_start)) => (plan, Some(head_start)),
+        None => (Plan::of(&driver, scratch.path())?, None),
+    };
     let bisection = Exchange::inherited();
     let is_ours = |job: &Job| {
         Split::of(job, plan.version).is_some()
-            || strict::is_relaxed(job, &driver)
+            || strict::is_relaxed(job, &plan.command)
+            || preprocess::writes_source(job)
             || job.last_of(&["-emit-pch", "-emit-module", "-emit-header-unit"]).is_some()
             || bisection.is_some() && job.words.iter().any(flushes_subnormals)
     };
     if !plan.jobs.iter().any(is_ours) {
+        drop(head_start);
         drop(scratch);
         return Err(driver.cannot_run(&driver.command().exec()));
     }
-    plan::write_database_entry(&driver)?;
+    plan::write_database_entry(&driver, &plan)?;
     let trial = bisection.as_ref().map(Exchange::trial).transpose()?.unwrap_or_default();
-    let tuning = arguments.tuning;
-    Build { driver: &driver, plan: &plan, tuning, scratch, input: None, bisection, trial }.run()
+    Build { plan: &plan, tuning, head_start, scratch, input: None, bisection, trial }.run()
 }
 
 struct Build<'p> {
-    driver: &'p Job,
     plan: &'p Plan,
     tuning: Tuning,
+    head_start: Option<HeadStart>,
     scratch: Scratch,
     /// Standard input, once a job has asked for it. That job may have to run again.
     input: Option<tempfile::NamedTempFile>,
@@ -93,6 +108,7 @@ impl Build<'_> {
     fn run(&mut self) -> Result<ExitCode, Error> {
         show(&self.plan.messages);
         let (mut missing, mut first_failure) = (Vec::<&OsStr>::new(), None);
+        let mut usage = UsageReport::wanted_by(&self.plan.command);
         let is_offloading = self.plan.jobs.iter().any(|job| job.has("-aux-triple"));
         for job in &self.plan.jobs {
             if first_failure.is_some() && is_offloading
@@ -102,6 +118,7 @@ impl Build<'_> {
                 continue;
             }
             let outcome = self.run_job(job);
+            usage.iter_mut().try_for_each(|usage| usage.add(job))?;
             if !outcome.as_ref().is_ok_and(ExitStatus::success) {
                 job.remove_output();
                 missing.extend(job.output());
@@ -129,28 +146,63 @@ impl Build<'_> {
     fn run_job(&mut self, job: &Job) -> Result<ExitStatus, Error> {
         let folder = self.scratch.path().to_owned();
         job.prepare_output_in(&folder)?;
-        let mut project = self.tuning.project(job.source().map(Path::new), job.directory())?;
-        let job = &self.plan.guarded(job, self.driver, &mut project);
+        let input = self.input_of(job)?;
+        let mut project = self.project_for(job, input.as_deref())?;
+        let job = &self.plan.guarded(job, &mut project);
         if self.plan.is_verbose {
             tell(&job.to_string());
         }
         let Some(split) = Split::of(job, self.plan.version) else {
-            let mut job = job.clone();
-            if job.words.iter().any(flushes_subnormals) {
-                self.record(None, Vec::new(), None)?;
-                job.words.retain(|word| !(self.trial.keeps_subnormals && flushes_subnormals(word)));
-            }
-            return job.run(&folder);
+            return self.run_whole(job.clone(), &project, input.as_deref());
         };
         let mut project = split.complete(project);
         project.options.list_sites = self.bisection.is_some();
-        project.scopes.clone_from(&self.trial.scopes);
-        let input = self.input_of(job)?;
+        project.scopes.extend(self.trial.scopes.iter().cloned());
         let (input, bisection) = (input.as_deref(), self.bisection.as_ref());
         let compilation =
             Compilation { job, split, project: &project, scratch: &folder, input, bisection };
+        let head_start = self.head_start.take();
         let record = |sites| self.record(job.source(), sites, project.settings.as_ref());
-        compilation.run(record)
+        compilation.run(head_start, record)
+    }
+
+    /// `input` holds the job's source, if that is our standard input.
+    fn project_for(&self, job: &Job, input: Option<&Path>) -> Result<Project, Error> {
+        let source = job.source().map(Path::new);
+        if let Some(file) = input.or(source).filter(|file| file.is_file())
+            && job.reads_preprocessed()
+            && self.tuning.reads_settings()
+            && let Some(carried) = Carried::find(&file.display().to_string(), &files::read(file)?)?
+        {
+            return Ok(self.tuning.project_with(carried));
+        }
+        self.tuning.project(source, job.directory())
+    }
+
+    fn run_whole(
+        &self,
+        mut job: Job,
+        project: &Project,
+        input: Option<&Path>,
+    ) -> Result<ExitStatus, Error> {
+        let (scratch, settings) = (self.scratch.path(), project.settings.as_ref());
+        let may_gain_settings = preprocess::is_under_ccache() && self.tuning.reads_settings();
+        if preprocess::writes_source(&job) && (settings.is_some() || may_gain_settings) {
+            return preprocess::run(&job, settings, scratch, input);
+        }
+        if job.words.iter().any(flushes_subnormals) {
+            self.record(None, Vec::new(), None)?;
+            job.words.retain(|word| !(self.trial.keeps_subnormals && flushes_subnormals(word)));
+        }
+        // No entry can be followed in a job that cannot be cut, so all of it is kept strict.
+        if is_optimizing(&job)
+            && Split::at_any_level(&job, self.plan.version).is_some()
+            && (settings.is_some_and(Settings::has_entries) || !project.scopes.is_empty())
+        {
+            job = strict::strict(&job, &self.plan.command, FastMath::empty())
+                .with_options(["-ffp-contract=off"]);
+        }
+        job.run(scratch, input)
     }
 
     /// Tells a bisection of a job before it writes anything, as it may be interrupted.

@@ -9,7 +9,7 @@ use anstream::{AutoStream, ColorChoice};
 use memchr::memmem;
 
 use super::split::is_optimizing;
-use super::{Job, Split, strict};
+use super::{Job, Split, response, strict};
 use crate::Error;
 use crate::cli::files;
 use crate::cli::tuning::Project;
@@ -29,6 +29,8 @@ pub struct Plan {
     pub version: u32,
     /// What the driver calls itself in diagnostics.
     pub driver_name: String,
+    /// The user's command, with its response files read.
+    pub command: Job,
 }
 
 impl Plan {
@@ -37,10 +39,7 @@ impl Plan {
         if driver.is_clang() || driver.has("-###") || driver.has("-fdriver-only") {
             return Ok(Plan::default());
         }
-        // The driver looks at its standard error, which is now a pipe.
-        let has_colour = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
-        let added = ["-###", "-fcolor-diagnostics"];
-        let answer = ask(&driver.with_leading(&added[..1 + usize::from(has_colour)]), scratch)?;
+        let answer = ask(&with_colour(driver).with_leading(&["-###"]), scratch)?;
         let Some(version) = clang_version(&answer.stderr) else {
             // Questions such as `-dumpversion` are answered without a banner.
             let program = driver.with_words(vec![driver.words[0].clone(), "--version".into()]);
@@ -59,14 +58,14 @@ impl Plan {
     }
 
     /// One of the jobs as the guard of `project` wants it. Tells the project what its flags mean.
-    pub fn guarded(&self, job: &Job, driver: &Job, project: &mut Project) -> Job {
+    pub fn guarded(&self, job: &Job, project: &mut Project) -> Job {
         if !project.options.is_guarded() {
             return job.clone();
         }
         let marked = strict::liberties(job) | project.options.asked();
         project.options.front_end_marks = Some(marked);
         let leads_to_binade = project.options.is_explaining || self.leads_to_binade(job);
-        strict::strict(job, driver, if leads_to_binade { marked } else { FastMath::empty() })
+        strict::strict(job, &self.command, if leads_to_binade { marked } else { FastMath::empty() })
     }
 
     /// Whether flags from this job's front end would meet the guard before they meet LLVM.
@@ -80,7 +79,8 @@ impl Plan {
         }
     }
 
-    fn parse(mut text: &[u8], driver: &Job) -> Plan {
+    /// `text` is what the driver printed. It does not give the version.
+    pub(super) fn parse(mut text: &[u8], driver: &Job) -> Plan {
         let (mut jobs, mut lines) = (Vec::new(), Vec::new());
         while !text.is_empty() {
             let words: Vec<_> = std::iter::from_fn(|| quoted_word(&mut text)).collect();
@@ -99,8 +99,21 @@ impl Plan {
         };
         lines.retain(|line| is_verbose || is_diagnostic(line));
         let driver_name = driver.program().file_name().unwrap_or_default().display().to_string();
-        Plan { jobs, messages: lines.concat(), is_verbose, version: 0, driver_name }
+        Plan {
+            jobs,
+            messages: lines.concat(),
+            is_verbose,
+            version: 0,
+            driver_name,
+            command: response::expanded(driver),
+        }
     }
+}
+
+/// The driver looks at its standard error, which is to be a pipe.
+pub(super) fn with_colour(driver: &Job) -> Job {
+    let has_colour = AutoStream::choice(&std::io::stderr()) != ColorChoice::Never;
+    driver.with_leading(if has_colour { &["-fcolor-diagnostics"] } else { &[] })
 }
 
 /// OpenCL is optimized unless a job says otherwise, and IR is not.
@@ -167,9 +180,10 @@ fn without(text: &[u8], part: &str) -> Vec<u8> {
 }
 
 /// Writes the file that `-MJ` names. That is the driver's own work, which `-###` leaves out.
-pub fn write_database_entry(driver: &Job) -> Result<(), Error> {
-    let joined = driver.arguments().iter().filter_map(|word| word.to_str()?.strip_prefix("-MJ"));
-    let named = driver.values("-MJ").map(Path::new).chain(joined.map(Path::new));
+pub fn write_database_entry(driver: &Job, plan: &Plan) -> Result<(), Error> {
+    let joined =
+        plan.command.arguments().iter().filter_map(|word| word.to_str()?.strip_prefix("-MJ"));
+    let named = plan.command.values("-MJ").map(Path::new).chain(joined.map(Path::new));
     let Some(file) = named.filter(|file| *file != Path::new("")).last() else { return Ok(()) };
     let job = driver.with_leading(&["-fdriver-only"]);
     job.command().stderr(Stdio::null()).status().map_err(|error| job.cannot_run(&error))?;

@@ -16,14 +16,27 @@ const REMOVAL_ATTEMPTS: usize = 8;
 /// Make only one: the first to see a signal ends the program.
 pub struct Scratch(TempDir);
 
+/// Under `nohup`, say, a signal is to stay ignored.
+fn is_heeded(&signal: &libc::c_int) -> bool {
+    // SAFETY: `sigaction` is plain numbers, which the call fills in. It sets nothing.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut action);
+        action.sa_sigaction != libc::SIG_IGN
+    }
+}
+
 impl Scratch {
     pub fn new() -> Result<Scratch, Error> {
         Scratch::create().map_err(|error| Scratch::error(&error))
     }
 
     fn create() -> io::Result<Scratch> {
-        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-        let folder = TempDir::with_prefix("binade-")?;
+        let mut signals =
+            Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM].into_iter().filter(is_heeded))?;
+        // Most compilations need no temporary file of clang's, so a stale TMPDIR goes unnoticed.
+        let folder = TempDir::with_prefix("binade-")
+            .or_else(|error| TempDir::with_prefix_in("binade-", "/tmp").or(Err(error)))?;
         let path = folder.path().to_owned();
         thread::Builder::new().spawn(move || {
             if let Some(signal) = signals.forever().next() {

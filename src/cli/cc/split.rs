@@ -2,11 +2,13 @@
 //! and IR to the job's output.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Job;
 use crate::cli::files;
+use crate::cli::settings::Carried;
 use crate::cli::sources::Sources;
 use crate::cli::tuning::Project;
 use crate::{Error, Module};
@@ -14,7 +16,7 @@ use crate::{Error, Module};
 /// Options, as [`Job::without`] takes them.
 type Table = &'static [&'static str];
 
-const ACTIONS: Table = &["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
+pub(super) const ACTIONS: Table = &["-emit-obj", "-S", "-emit-llvm", "-emit-llvm-bc"];
 
 /// What must happen once, and needs the source or is already in the IR.
 const FRONT_END_ONLY: Table = &[
@@ -78,22 +80,38 @@ const PROFILES: Table = &[
     "-fprofile-arcs",
 ];
 
-/// What reads the compilation's other files, or writes any besides its output.
-const SIDE_OUTPUTS: Table = &[
+/// The files that a job writes about its source, besides its output.
+const FILES_ON_SOURCE: Table = &[
     "-dependency-file",
     "-dependency-dot",
     "-header-include-file",
     "-serialize-diagnostic-file",
     "-fmodule-output=*",
     "-ftime-trace=*",
+];
+
+/// Those that it writes about its code.
+const FILES_ON_CODE: Table = &[
     "-coverage-notes-file*",
-    "-coverage-data-file*",
+    "-ftest-coverage",
+    "-fthin-link-bitcode=*",
     "-opt-record-file",
     "-split-dwarf-output",
     "-stack-usage-file",
 ];
 
 const LIBRARIES: Table = &["-mlink-builtin-bitcode", "-mlink-bitcode-file"];
+
+/// clang's back end reads these from the language's options, which it does not parse for IR. So it
+/// does the thread model, the exception model, and the files and modes of two sanitizers.
+const LANGUAGE_OPTIONS: Table = &[
+    "-fobjc-arc",
+    "-mabi=vec-extabi",
+    "-mignore-xcoff-visibility",
+    "--hipstdpar",
+    "-falloc-token",
+];
+const KEEPS_EXCEPTION_MODEL: u32 = 22;
 
 /// The first clang that links libraries into an input that is IR.
 const LINKS_INTO_IR: u32 = 17;
@@ -113,7 +131,14 @@ pub fn for_reading(job: &Job) -> Job {
     let hiding = ["-fdebug-prefix-map=*", "-fdebug-compilation-dir=*", "-gno-column-info"];
     let level = (!is_optimizing(job)).then_some("-O2");
     let added = ["-debug-info-kind=line-tables-only", "-w"].into_iter().chain(level);
-    job.without(&[SIDE_OUTPUTS, &hiding, &["-disable-llvm-passes"]]).with_options(added)
+    let unwanted = [
+        FILES_ON_SOURCE,
+        FILES_ON_CODE,
+        &["-coverage-data-file*"],
+        &hiding,
+        &["-disable-llvm-passes"],
+    ];
+    job.without(&unwanted).with_options(added)
 }
 
 pub struct Split<'j> {
@@ -126,9 +151,10 @@ pub struct Split<'j> {
 }
 
 impl<'j> Split<'j> {
-    /// `None` for a job that optimizes nothing.
+    /// `None` for a job that optimizes nothing, or must stay whole.
     pub fn of(job: &'j Job, version: u32) -> Option<Split<'j>> {
-        Split::at_any_level(job, version).filter(|_| is_optimizing(job))
+        Split::at_any_level(job, version)
+            .filter(|split| is_optimizing(job) && split.obstacle().is_none())
     }
 
     /// `None` for a job that makes no code.
@@ -142,6 +168,22 @@ impl<'j> Split<'j> {
         split.links_late =
             split.is_amdgpu() && version >= LINKS_INTO_IR && job.has("-mlink-builtin-bitcode");
         (makes_code && !is_replaced).then_some(split)
+    }
+
+    /// The option that keeps the job from being cut, if it has one.
+    pub fn obstacle(&self) -> Option<&'j str> {
+        let job = self.job;
+        let is_i686 = job.values("-triple").any(|triple| triple.as_bytes().starts_with(b"i686"));
+        let is_own_default =
+            |model: &str| model.ends_with("=seh") || model.ends_with("=dwarf") && is_i686;
+        let model = job.last_of(&["-exception-model="]);
+        let model = model.filter(|it| self.version < KEEPS_EXCEPTION_MODEL && !is_own_default(it));
+        let is_single = job.values("-mthread-model").any(|model| model == "single");
+        let sanitizers = job.last_of(&["-fsanitize="]);
+        model
+            .or(is_single.then_some("-mthread-model single"))
+            .or(sanitizers.filter(|list| list.contains("dataflow") || list.contains("alloc-token")))
+            .or(job.last_of(LANGUAGE_OPTIONS))
     }
 
     fn is_amdgpu(&self) -> bool {
@@ -175,8 +217,13 @@ impl<'j> Split<'j> {
         job
     }
 
+    /// The uncut job, which leaves alone the files that describe the code of the cut one.
+    pub fn for_messages(&self) -> Job {
+        self.job.without(&[FILES_ON_CODE])
+    }
+
     /// Whether LLVM is to see the control flow as the front end wrote it.
-    pub fn has_profile(&self) -> bool {
+    fn has_profile(&self) -> bool {
         self.job.without(&[PROFILES]) != *self.job
     }
 
@@ -184,7 +231,13 @@ impl<'j> Split<'j> {
     fn after_front_end(&self, dropped: &[Table]) -> Vec<OsString> {
         let libraries = if self.links_late { &[] } else { LIBRARIES };
         let options = self.job.with_words(self.job.words[..self.job.words.len() - 3].to_vec());
-        options.without(&[FRONT_END_ONLY, libraries]).without(dropped).words
+        // Whether a warning is an error is for the source's pragmas to say.
+        let errors = ["-Werror*", "-Wfatal-errors", "-pedantic-errors"];
+        let enabled = options.options().filter_map(|it| it[0].to_str()?.strip_prefix("-Werror="));
+        let mut words =
+            options.without(&[FRONT_END_ONLY, libraries, &errors]).without(dropped).words;
+        words.splice(2..2, enabled.map(|warning| format!("-W{warning}").into()));
+        words
     }
 
     /// ThinLTO's first pipeline inlines, hoists and rotates, and stops before the vectorizer.
@@ -195,16 +248,43 @@ impl<'j> Split<'j> {
         self.job.with_words(words)
     }
 
+    /// Lets the back end know its standard input by the source's name, which becomes the module's.
+    /// Gives the file that says so, unless its temporary name would be recorded in the output.
+    pub fn write_overlay(&self, scratch: &Path) -> io::Result<Option<PathBuf>> {
+        let is_recorded = self.job.last_of(&["-gcodeview", "-fembed-bitcode"]).is_some();
+        let source = std::path::absolute(self.job.directory().join(self.source))?;
+        let Some(name) = source.to_str().filter(|_| !is_recorded && self.source != "-") else {
+            return Ok(None);
+        };
+        let file =
+            serde_json::json!({"type": "file", "name": name, "external-contents": "/dev/stdin"});
+        let overlay =
+            serde_json::json!({"version": 0, "use-external-names": false, "roots": [file]});
+        let path = scratch.join("overlay.json");
+        std::fs::write(&path, overlay.to_string()).map(|()| Some(path))
+    }
+
     /// Reads IR from standard input, so that no temporary name can reach the output.
-    pub fn back_end(&self, project: &Project) -> Job {
-        let is_simplified = project.options.pipeline.is_none();
+    pub fn back_end(&self, is_simplified: bool, overlay: Option<&Path>) -> Job {
         let mut words = self.after_front_end(if is_simplified { &[PROFILES] } else { &[] });
         // LLVM's own folds of the device library are not all right.
         if self.is_amdgpu() && !self.has_llvm_option("amdgpu-simplify-libcall") {
             words.extend(["-mllvm", "-amdgpu-simplify-libcall=false"].map(OsString::from));
         }
-        words.extend(["-x", "ir", "-"].map(OsString::from));
+        words.extend(overlay.into_iter().flat_map(|file| ["-ivfsoverlay".into(), file.into()]));
+        let input = overlay.map_or(OsStr::new("-"), |_| self.source);
+        words.extend(["-x".into(), "ir".into(), input.into()]);
         self.job.with_words(words)
+    }
+
+    /// The back end as far as the loop vectorizer, which says what it does with each loop.
+    pub fn vectorizer(&self) -> Job {
+        let job = self.back_end(true, None).without(&[ACTIONS, BACK_END_ONLY]);
+        let remarks =
+            ["", "-missed", "-analysis"].map(|kind| format!("-Rpass{kind}=loop-vectorize"));
+        job.without(&[&["-flto*", "-R*", "-fcolor-diagnostics", "-fmessage-length=*"]])
+            .with_options(["-emit-llvm-only"])
+            .with_options(remarks)
     }
 
     /// `project`, with what the job adds to it.
@@ -222,6 +302,12 @@ impl<'j> Split<'j> {
 
     /// The module that the front end wrote to `ir`.
     pub fn read(&self, ir: &Path) -> Result<Module, Error> {
+        if self.source.to_str().is_none() {
+            // Only the first line, a comment, has the name unescaped.
+            let mut text = files::read(ir)?;
+            text.drain(..memchr::memmem::find(&text, b"\nsource_filename").unwrap_or(0));
+            return self.parse(text);
+        }
         Ok(files::read_module_as(&self.name_of_ir(), ir)?.with_version(self.version))
     }
 
@@ -233,19 +319,24 @@ impl<'j> Split<'j> {
         format!("IR of {}", self.source.display())
     }
 
-    pub fn sources(&self) -> Sources {
-        let (job, directory) = (self.job, self.job.directory());
-        let folders = SYSTEM_INCLUDES.iter().flat_map(|option| job.values(option));
-        let real = folders.filter_map(|folder| directory.join(folder).canonicalize().ok());
-        let prefix_map = |word: &OsString| {
-            let (old, new) = word.to_str()?.strip_prefix("-fdebug-prefix-map=")?.split_once('=')?;
-            Some((old.into(), new.into()))
-        };
-        Sources {
-            directories: vec![directory.to_owned()],
-            prefix_maps: job.arguments().iter().rev().filter_map(prefix_map).collect(),
-            system_folders: Some(real.collect()),
-            ..Sources::default()
-        }
+    pub fn sources(&self, project: &Project) -> Sources {
+        Sources { spelled: project.carried.as_ref().map(Carried::files), ..sources_of(self.job) }
+    }
+}
+
+/// Where the files are that a `-cc1` job reads.
+pub fn sources_of(job: &Job) -> Sources {
+    let directory = job.directory();
+    let folders = SYSTEM_INCLUDES.iter().flat_map(|option| job.values(option));
+    let real = folders.filter_map(|folder| directory.join(folder).canonicalize().ok());
+    let prefix_map = |word: &OsString| {
+        let (old, new) = word.to_str()?.strip_prefix("-fdebug-prefix-map=")?.split_once('=')?;
+        Some((old.into(), new.into()))
+    };
+    Sources {
+        directories: vec![directory.to_owned()],
+        prefix_maps: job.arguments().iter().rev().filter_map(prefix_map).collect(),
+        system_folders: (!job.reads_preprocessed()).then(|| real.collect()),
+        ..Sources::default()
     }
 }

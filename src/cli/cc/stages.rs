@@ -4,7 +4,10 @@ use std::path::Path;
 use std::process::Output;
 
 use super::Split;
+use super::remarks::{self, LlvmRemark};
+use super::waiting::Waiting;
 use crate::cli::tuning::Project;
+use crate::guard::advice;
 use crate::pipeline::{Findings, Stage};
 use crate::{Error, Module};
 
@@ -18,16 +21,16 @@ pub struct Staged {
 
 /// `ir` is what the front end of `split` wrote.
 pub fn run(split: &Split, project: &Project, ir: &Path, scratch: &Path) -> Result<Staged, Error> {
-    let (mut module, sources) = (split.read(ir)?, split.sources());
+    let (mut module, sources) = (split.read(ir)?, split.sources(project));
     if project.options.pipeline.is_some() {
         let (findings, warnings) = project.optimize(&mut module, &sources)?;
         return Ok(Staged { module, findings, warnings, simplifier: None });
     }
     let (findings, warnings) = project.run_stage(Stage::Early, &mut module, &sources)?;
     let mut staged = Staged { module, findings, warnings, simplifier: None };
-    if split.has_profile() || staged.module.has_late_work(&project.options)? {
-        let text: String = staged.module.ir().runs().collect();
-        let mut output = split.simplifier().start(scratch)?.feed(text.as_bytes())?;
+    if staged.module.has_late_work(&project.options)? {
+        let simplifier = Waiting::for_ir(split.simplifier(), scratch)?;
+        let mut output = simplifier.feed(staged.text().as_bytes())?;
         let simplified = without_summary(std::mem::take(&mut output.stdout));
         if !staged.simplifier.insert(output).status.success() {
             return Ok(staged);
@@ -35,7 +38,24 @@ pub fn run(split: &Split, project: &Project, ir: &Path, scratch: &Path) -> Resul
         staged.module = split.parse(simplified)?;
     }
     staged.findings.append(project.run_stage(Stage::Late, &mut staged.module, &sources)?.0);
+    advice::name_denials(&mut staged.findings.remarks, &project.options);
     Ok(staged)
+}
+
+impl Staged {
+    pub fn text(&self) -> String {
+        self.module.ir().runs().collect()
+    }
+
+    /// What LLVM's loop vectorizer says of the module, which must have source lines.
+    pub fn vectorizer_remarks(
+        &self,
+        split: &Split,
+        scratch: &Path,
+    ) -> Result<Vec<LlvmRemark>, Error> {
+        let vectorizer = Waiting::for_ir(split.vectorizer(), scratch)?;
+        Ok(remarks::parse(&vectorizer.feed(self.text().as_bytes())?.stderr))
+    }
 }
 
 /// ThinLTO's summary ends the text, and would be stale.

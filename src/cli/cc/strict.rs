@@ -6,7 +6,6 @@ use std::path::Path;
 
 use super::Job;
 use crate::float::FastMath;
-use crate::target::Triple;
 
 /// `-cc1` options that fast math sets, and the liberties that each asks for.
 const RELAXING: [(&str, FastMath); 12] = [
@@ -27,7 +26,7 @@ const FINITE: [&str; 2] = ["-ffinite-math-only", "-cl-finite-math-only"];
 const LIBERTIES: FastMath = FastMath::REASSOC.union(FastMath::AFN);
 
 /// With these the front end puts a flag wherever no pragma forbids it, and changes nothing else.
-pub const MARKING: [(&str, FastMath); 2] =
+const MARKING: [(&str, FastMath); 2] =
     [("-mreassociate", FastMath::REASSOC), ("-fapprox-func", FastMath::AFN)];
 
 /// Whether a word of a link is the start-up code that `-ffast-math` adds.
@@ -52,7 +51,7 @@ pub fn strict(job: &Job, driver: &Job, marked: FastMath) -> Job {
         let kept = job.words.iter().filter(|word| is_chosen || !flushes_subnormals(word));
         return job.with_words(kept.cloned().collect());
     }
-    if job.values("-triple").any(|triple| Triple::parse(&triple.to_string_lossy()).is_gpu()) {
+    if job.is_for_gpu() {
         return for_gpu(job);
     }
     let is_unsafe = RELAXING.iter().any(|&(option, asked)| asked == LIBERTIES && job.has(option));
@@ -64,6 +63,11 @@ pub fn strict(job: &Job, driver: &Job, marked: FastMath) -> Job {
     };
     let job = job.with_words(job.words.iter().filter_map(strict_word).collect());
     job.with_options(MARKING.iter().filter(|it| marked.contains(it.1)).map(|it| it.0))
+}
+
+/// A strict job that marks nothing, and so may run LLVM's passes itself.
+pub fn unmarked(job: &Job) -> Job {
+    job.without(&[&MARKING.map(|(option, _)| option)])
 }
 
 /// For an option whose value fast math may have changed, what the user chose in its place.

@@ -13,9 +13,12 @@ use crate::ir::syntax::unescape_lossy;
 use crate::ir::{MetadataNode, Module};
 
 /// The code of one module that must be strict.
+#[derive(Default)]
 pub struct Restrictions {
     scopes: Vec<(Scope, FastMath)>,
     sources: FxHashMap<(String, String), Source>,
+    origins: FxHashMap<usize, String>,
+    lacks_lines: bool,
     paths: FxHashSet<PathBuf>,
     main_source: PathBuf,
     warnings: Vec<String>,
@@ -38,14 +41,17 @@ impl Restrictions {
         let main_source = disk.path("", &unescape_lossy(module.source_name));
         let paths = sources.values().map(|source| PathBuf::from(&source.path));
         let paths = paths.chain([main_source.clone()]).collect();
-        Restrictions {
-            scopes,
-            sources,
-            paths,
-            main_source,
-            warnings: Vec::new(),
-            if_unused: Vec::new(),
-        }
+        let lacks_lines = sources.is_empty();
+        Restrictions { scopes, sources, lacks_lines, paths, main_source, ..Restrictions::default() }
+    }
+
+    /// For source that is made of these files, and is yet to be compiled.
+    pub fn of_files(paths: impl Iterator<Item = PathBuf>) -> Restrictions {
+        Restrictions { paths: paths.collect(), ..Restrictions::default() }
+    }
+
+    pub fn scopes(&self) -> &[(Scope, FastMath)] {
+        &self.scopes
     }
 
     pub fn add(&mut self, settings: &Settings) {
@@ -55,7 +61,9 @@ impl Restrictions {
             let start = entry.span().start.max(counted);
             line += memchr::memchr_iter(b'\n', &settings.text.as_bytes()[counted..start]).count();
             counted = start;
-            self.add_entry(settings, entry, &format!("{name}:{line}"), &mut texts);
+            let (place, first) = (format!("{name}:{line}"), self.scopes.len());
+            self.add_entry(settings, entry, &place, &mut texts);
+            self.origins.extend((first..self.scopes.len()).map(|scope| (scope, place.clone())));
         }
     }
 
@@ -83,7 +91,7 @@ impl Restrictions {
             let text = texts
                 .entry(path.clone())
                 .or_insert_with(|| sources::lines(&path).unwrap_or_default());
-            if self.sources.is_empty() {
+            if self.lacks_lines {
                 warn(format!(
                     "the IR has no source lines, so all of {all} is kept strict; compile it with -g"
                 ));
@@ -117,7 +125,10 @@ impl Restrictions {
 
     pub fn strictness(&self) -> Strictness {
         let main_source = self.main_source.display().to_string();
-        Strictness::new(self.scopes.clone(), self.sources.clone(), main_source)
+        let mut strictness =
+            Strictness::new(self.scopes.clone(), self.sources.clone(), main_source);
+        strictness.origins.clone_from(&self.origins);
+        strictness
     }
 
     /// Given the scopes that held code; `None` if the module has only a part of its file's.

@@ -1,5 +1,6 @@
 //! `binade.toml`: finding and reading it. `entries` gives it its meaning, and `write` adds to it.
 
+mod carried;
 mod entries;
 mod write;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_spanned::Spanned;
 
+pub use self::carried::{Carried, marker};
 pub use self::entries::Restrictions;
 pub use self::write::{NewEntry, add_entries, render};
 use super::{files, rules, sources};
@@ -135,6 +137,10 @@ impl Settings {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub fn has_entries(&self) -> bool {
+        !self.entries.is_empty()
     }
 
     /// Whether an entry can only be followed with debug information.

@@ -16,7 +16,7 @@ use crate::pipeline::{Context, Session};
 use crate::remark::{Location, RemarkKind, demangle};
 use crate::text::ReadError;
 
-const RULE: &str = "strict-entry";
+pub(super) const RULE: &str = "strict-entry";
 
 /// A line that has flags, or a function that has some and no lines.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -88,7 +88,7 @@ fn restrict(function: &mut Function, context: &mut Context) -> Vec<(GlobalId, Fa
 
     let mut refused = BTreeMap::<Value, FastMath>::new();
     for (&scope, code) in &covered {
-        report(function, context, code, strictness.flags(scope));
+        report(function, context, code, scope);
         context.findings.used_scopes.push(scope);
         code.iter().for_each(|&(at, _)| *refused.entry(at).or_default() |= strictness.flags(scope));
     }
@@ -155,18 +155,15 @@ fn restrict_header(function: &mut Function, flags: FastMath) {
 }
 
 /// One remark for the `code` of one scope, which comes with the flags that it has.
-fn report(
-    function: &Function,
-    context: &mut Context,
-    code: &[(Value, FastMath)],
-    refused: FastMath,
-) {
+fn report(function: &Function, context: &mut Context, code: &[(Value, FastMath)], scope: usize) {
+    let strictness = &context.options.strictness;
+    let refused = permission::denied_by(strictness.flags(scope));
     let removed = code.iter().map(|&(_, flags)| flags).collect::<FastMath>() & refused;
     let lists_all = context.options.is_explaining;
     if (lists_all || !removed.is_empty())
         && let Some(remark) = context.remark(function, code[0].0, RemarkKind::Protected, RULE)
     {
-        remark.message = "binade.toml keeps this code strict".to_owned();
+        remark.message = format!("{} keeps this code strict", strictness.origin(scope));
         remark.flags = removed.keywords().collect();
         remark.lacks = refused.keywords().filter(|_| lists_all).collect();
         let others = code.iter().filter(|&&(at, _)| function.block_of(at).is_some()).skip(1);

@@ -32,6 +32,8 @@ pub struct Source {
 pub struct Strictness {
     /// Each with the flags that its code must do without.
     scopes: Vec<(Scope, FastMath)>,
+    /// The place of the entry that each comes from, where that is known.
+    pub origins: FxHashMap<usize, String>,
     /// Indices of `scopes`. There may be one for each line of a project.
     by_line: FxHashMap<Option<u32>, Vec<usize>>,
     /// By directory and name, as debug information spells them.
@@ -60,7 +62,7 @@ impl Strictness {
             // Where lines cannot be told apart, one stands for all of its file.
             by_line.entry(scope.line.filter(|_| !sources.is_empty())).or_default().push(index);
         }
-        Strictness { scopes, by_line, sources, main_source }
+        Strictness { scopes, origins: FxHashMap::default(), by_line, sources, main_source }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -69,6 +71,10 @@ impl Strictness {
 
     pub fn flags(&self, scope: usize) -> FastMath {
         self.scopes[scope].1
+    }
+
+    pub fn origin(&self, scope: usize) -> &str {
+        self.origins.get(&scope).map_or("binade.toml", String::as_str)
     }
 
     /// Whether a scope goes by this function's name, which inlining would lose.
