@@ -10,6 +10,7 @@ mod members;
 mod powers;
 mod selects;
 mod sincos;
+mod sums;
 mod thresholds;
 mod unwanted;
 mod worklist;
@@ -84,6 +85,7 @@ pub fn combine(rewriter: &mut Rewriter, at: Value) -> Option<Rewrite> {
         class_tests::merge(rewriter, at)
             .or_else(|| thresholds::move_to_operand(rewriter, at))
             .or_else(|| selects::fold_into_arms(rewriter, at))
+            .or_else(|| sums::simplify(rewriter, at))
             .or_else(|| known::only_value(rewriter, at))
             .or_else(|| unwanted::simplify_operands(rewriter, at))
             .or_else(|| calls::simplify(rewriter, at))
