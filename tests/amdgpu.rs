@@ -6,6 +6,8 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
 
+use serde_json::Value;
+
 const TRIPLE: &str = "target triple = \"amdgcn-amd-amdhsa\"\n";
 
 fn binade(folder: &Path, arguments: &str) -> Output {
@@ -82,6 +84,27 @@ fn the_file_tests_compute_what_they_did() {
         lower_and_check(floats, &format!("-denormal-fp-math-f32={mode}"));
     }
     lower_and_check(include_str!("opt/amdgpu/codegenprepare-integer.ll"), "");
+}
+
+/// So the test above judges each of them, and with it the claim that no value changes.
+#[test]
+fn the_file_tests_use_every_lowering() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/opt/amdgpu");
+    let mut applied = Vec::new();
+    for (file, mode) in [("float", "ieee"), ("float", "preserve-sign"), ("integer", "ieee")] {
+        let arguments = format!(
+            "opt codegenprepare-{file}.ll -mcpu=gfx90a -denormal-fp-math-f32={mode} \
+             -passes=amdgpu-codegenprepare --disable-output --remarks -"
+        );
+        let saved: Value = serde_json::from_slice(&binade(&folder, &arguments).stdout).unwrap();
+        let remarks = saved["remarks"].as_array().unwrap().iter();
+        applied.extend(remarks.filter(|it| it["kind"] == "applied").map(|it| it["rule"].clone()));
+    }
+    let rules: Vec<Value> =
+        serde_json::from_slice(&binade(&folder, "rules --format json").stdout).unwrap();
+    for rule in rules.iter().filter(|rule| rule["topic"] == "amdgpu") {
+        assert!(applied.contains(&rule["name"]), "{}", rule["name"]);
+    }
 }
 
 #[test]

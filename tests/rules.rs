@@ -28,6 +28,21 @@ fn the_reference_page_is_up_to_date() {
 }
 
 #[test]
+fn the_readme_counts_as_proved_what_holds_for_every_float() {
+    let entries: Vec<Value> = serde_json::from_str(&text(&["--format=json"])).unwrap();
+    let with_patterns = entries.iter().filter(|entry| entry["declaration"].is_string()).count();
+    let evidence = entries.iter().map(|entry| &entry["evidence"]);
+    let proved: Vec<_> = evidence.filter(|evidence| evidence["label"] == "proved").collect();
+    for evidence in &proved {
+        let types = evidence["types"].as_array().unwrap();
+        assert!(types.contains(&"float".into()) || *types == ["integers"], "{evidence}");
+        assert_eq!(evidence["from_examples"], false);
+    }
+    let claim = format!("Of {with_patterns} rules, {} are proved", proved.len());
+    assert!(include_str!("../README.md").contains(&claim), "README.md should say: {claim}");
+}
+
+#[test]
 fn text_and_json_list_the_same_rules_and_labels() {
     let entries: Vec<Value> = serde_json::from_str(&text(&["--format=json"])).unwrap();
     let list = text(&[]);

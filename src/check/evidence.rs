@@ -36,8 +36,14 @@ pub enum Label {
         #[serde(skip_serializing_if = "Option::is_none")]
         unproved: Option<String>,
     },
-    /// `exhaustive`: its forms of one argument were measured on every half.
-    Bounded { largest_ulp: f64, exhaustive: bool },
+    Bounded {
+        largest_ulp: f64,
+        /// Its forms of one argument were measured on every half.
+        exhaustive: bool,
+        /// The GPU's library and instructions were as far off as they may be.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        worst_device: bool,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,9 +83,12 @@ impl fmt::Display for Evidence {
                     ""
                 })?;
             }
-            Label::Bounded { largest_ulp, exhaustive } => {
+            Label::Bounded { largest_ulp, exhaustive, worst_device } => {
                 let inputs = if *exhaustive { "every half and on samples" } else { "samples" };
                 write!(out, "bounded, at most {largest_ulp} ULP on {inputs}")?;
+                if *worst_device {
+                    out.write_str(", with the GPU's own error at its limit")?;
+                }
             }
         }
         out.write_str(if self.from_examples {

@@ -23,7 +23,7 @@ const LABELS: [(&str, &str); 6] = [
     ("examples", "Rust makes the result, and that is proved for a few examples"),
     ("identity", "Equal at 256 bits on special and seeded inputs"),
     ("bounded", "An error bound, measured"),
-    ("none", "Keeps every value, and has only tests"),
+    ("none", "Keeps every value, which `binade check` tests on examples"),
 ];
 
 /// List the rules, or explain one, with what it needs and its evidence

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::names::{Identity, Spelling, identify};
 use super::table::{Traits, row};
-use crate::float::{DenormalMode, FastMath, Format, MathFn};
+use crate::float::{Denormal, DenormalMode, FastMath, Format, MathFn};
 use crate::ir::{Function, Global, GlobalId, GlobalKind, Memory, Module, Op, Tail, Type, Value};
 use crate::target::{Arch, Triple};
 
@@ -143,6 +143,12 @@ impl<'a> Environment<'a> {
     pub fn denormals(&self, format: Format) -> DenormalMode {
         if format == Format::Single { self.single } else { self.other }
             .unwrap_or(DenormalMode::IEEE)
+    }
+
+    /// Whether all `float` arithmetic treats subnormals as a GPU's estimate instructions do.
+    pub fn flushes_floats(&self) -> bool {
+        let flush = Denormal::PreserveSign;
+        self.denormals(Format::Single) == DenormalMode { output: flush, input: flush }
     }
 
     /// Whether this function is a library's own `math`.

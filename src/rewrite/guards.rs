@@ -148,6 +148,8 @@ impl Rewriter<'_, '_> {
                     .filter_map(|&value| function.ty(value).format())
                     .all(|format| self.analysis.environment.denormals(format) == DenormalMode::IEEE)
             }
+            Guard::Flushes => self.analysis.environment.flushes_floats(),
+            Guard::Accuracy(bound) => self.function.accuracy(root)? >= *bound,
             Guard::Device => found
                 .nodes
                 .iter()

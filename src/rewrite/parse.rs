@@ -226,9 +226,14 @@ impl Parser {
         let word = self.next()?;
         match word {
             "ieee" => return Ok(Guard::Ieee),
+            "flushes" => return Ok(Guard::Flushes),
             "device" => return Ok(Guard::Device),
             _ if let Some(flag) = FastMath::from_keyword(word) => return Ok(Guard::Flag(flag)),
             _ => self.expect("(")?,
+        }
+        if word == "fpmath" {
+            let bound = number(self.next()?)? as f32;
+            return self.expect(")").map(|()| Guard::Accuracy(bound));
         }
         let subject = self.expr()?;
         self.eat(",");

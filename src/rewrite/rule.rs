@@ -105,6 +105,10 @@ pub enum Guard {
     TwiceAsWide(Expr, Expr),
     /// `ieee`: no format in the pattern has its subnormals flushed.
     Ieee,
+    /// `flushes`: all `float` arithmetic takes and gives subnormals as zeros of their sign.
+    Flushes,
+    /// `fpmath(2.5)`: the outermost instruction's `!fpmath` allows this many ULP.
+    Accuracy(f32),
     /// `device`: the call is to OpenCL's or HIP's library, whose specification asks for less accuracy.
     Device,
 }
@@ -130,7 +134,9 @@ impl Guard {
     /// What it speaks of, apart from the pattern as a whole.
     pub fn subjects(&self) -> Vec<&Expr> {
         match self {
-            Guard::Flag(_) | Guard::Ieee | Guard::Device => Vec::new(),
+            Guard::Flag(_) | Guard::Ieee | Guard::Flushes | Guard::Accuracy(_) | Guard::Device => {
+                Vec::new()
+            }
             Guard::Never(x, _)
             | Guard::Holds(x)
             | Guard::Exact(x)
@@ -161,9 +167,13 @@ impl Rule {
     }
 
     pub fn effect(&self) -> Effect {
-        let is_relaxed = self.rounds
-            || self.forms.iter().any(|form| form.flags().intersects(FastMath::PERMISSIONS));
-        self.ulp.map_or(if is_relaxed { Effect::Rounding } else { Effect::Exact }, Effect::Bounded)
+        let flags: FastMath = self.forms.iter().map(Form::flags).collect();
+        match self.ulp {
+            // A reciprocal may overflow where the quotient does not, so no bound holds everywhere.
+            Some(bound) if !flags.contains(FastMath::ARCP) => Effect::Bounded(bound),
+            _ if self.rounds || flags.intersects(FastMath::PERMISSIONS) => Effect::Rounding,
+            _ => Effect::Exact,
+        }
     }
 }
 

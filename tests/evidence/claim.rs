@@ -37,6 +37,8 @@ pub enum Need {
     Sign(Id, bool),
     Defined(Id),
     Ieee,
+    Flushes,
+    Accuracy(f32),
     Device,
     /// What the types decide.
     Settled(bool),
@@ -152,6 +154,17 @@ impl Claim {
             Kind::Apply(head, _) => format!("({} {})", head_name(head), operands.join(" ")),
             Kind::IsClass(_, classes) => format!("(is.fpclass {} {})", operands[0], classes.bits()),
         }
+    }
+
+    /// Whether it has `need`, with no alternative.
+    pub fn insists_on(&self, need: Need) -> bool {
+        self.needs.iter().any(|needs| needs[..] == [need])
+    }
+
+    /// Whether `id` is computed while optimizing.
+    pub fn is_constant(&self, id: Id) -> bool {
+        !matches!(self.nodes[id].kind, Kind::Variable(_))
+            && self.operands(id).iter().all(|&operand| self.is_constant(operand))
     }
 
     /// Every flag that a need names.
@@ -318,6 +331,8 @@ impl Typing<'_> {
         Some(match guard {
             Guard::Flag(flag) => Need::Flag(*flag),
             Guard::Ieee => Need::Ieee,
+            Guard::Flushes => Need::Flushes,
+            Guard::Accuracy(bound) => Need::Accuracy(*bound),
             Guard::Device => Need::Device,
             Guard::Type(x, formats) => Need::Settled(formats.contains(&format(x)?)),
             Guard::Wider(x, y) => Need::Settled(format(x)?.holds(format(y)?)),

@@ -11,6 +11,7 @@ use crate::check::eval::Datum;
 use crate::float::{Class, FastMath, Float, MathFn, Shape};
 use crate::ir::{Detail, Function, Intrinsic, Op, Operation, Type, Types, Value};
 use crate::library::{Identity, Spelling, identify};
+use crate::rewrite::rule_named;
 use crate::target::Triple;
 use crate::text::read_function;
 use crate::{Effect, Module, Options, RemarkKind};
@@ -27,6 +28,13 @@ const INTEGER_SOURCE: &str = "%NAME = and TYPE %NAME.in, 1";
 const DENORMAL_MODES: [&str; 4] =
     ["preserve-sign", "positive-zero", "preserve-sign,ieee", "dynamic"];
 
+pub const GPU: &str = "amdgcn-amd-amdhsa";
+
+/// Whether `amdgpu-codegenprepare` applies the rule of this name.
+pub fn is_lowering(rule: &str) -> bool {
+    rule_named(rule).is_some_and(|rule| rule.topic == "amdgpu")
+}
+
 /// One function that has a claim's pattern.
 #[derive(Clone)]
 pub struct Instance {
@@ -37,6 +45,8 @@ pub struct Instance {
     pub flags: Vec<FastMath>,
     pub sets_errno: bool,
     pub denormals: &'static str,
+    /// The `!fpmath` of every instruction.
+    pub accuracy: Option<f32>,
     /// For each variable: its attributes, and the instructions that make it.
     sources: Vec<(Id, String, &'static str)>,
     pub prefers_library: bool,
@@ -52,7 +62,10 @@ impl Instance {
             on_device: needs.contains(&Need::Device),
             flags: vec![FastMath::empty(); claim.source + 1],
             sets_errno: false,
-            denormals: "ieee",
+            denormals: if needs.contains(&Need::Flushes) { "preserve-sign" } else { "ieee" },
+            accuracy: needs.iter().find_map(|need| {
+                if let Need::Accuracy(bound) = *need { Some(bound) } else { None }
+            }),
             sources: Vec::new(),
             prefers_library: random.bool(),
         };
@@ -214,7 +227,8 @@ impl Instance {
                 Operation::Op(op) if op.is_cast() => format!("{opcode}{} to {}", typed[0], ty(id)),
                 _ => format!("{opcode}{}, {}", typed[0], value(operands[1])),
             };
-            writeln!(body, "%v{id} = {instruction}").unwrap();
+            let accuracy = self.accuracy.map(|bound| format!(", !fpmath !{{float {bound:?}}}"));
+            writeln!(body, "%v{id} = {instruction}{}", accuracy.unwrap_or_default()).unwrap();
         }
         let result = ty(claim.source);
         let mode = self.denormals;
@@ -280,7 +294,8 @@ pub struct Batch {
 }
 
 pub fn optimized(rule: &str, instances: &[Instance]) -> [Batch; 2] {
-    [("x86_64-unknown-linux-gnu", false), ("amdgcn-amd-amdhsa", true)].map(|(triple, on_device)| {
+    let host = if is_lowering(rule) { GPU } else { "x86_64-unknown-linux-gnu" };
+    [(host, false), (GPU, true)].map(|(triple, on_device)| {
         Batch::new(
             rule,
             triple,
@@ -314,9 +329,14 @@ impl Batch {
         let read =
             || Module::read(rule, text.clone().into()).unwrap_or_else(|error| panic!("{error}"));
         let on_device = Triple::parse(triple).is_gpu();
-        let passes = if on_device { "amdgpu-simplifylib,instcombine" } else { "instcombine" };
+        let passes = match on_device {
+            true if is_lowering(rule) => "amdgpu-codegenprepare",
+            true => "amdgpu-simplifylib,instcombine",
+            false => "instcombine",
+        };
         let mut options = Options::default().with_remarks().with_passes(passes).unwrap();
         options.prelink = on_device;
+        options.cpu = is_lowering(rule).then(|| "gfx90a".into());
         let mut after = read();
         let remarks = after.optimize(&options).unwrap_or_else(|error| panic!("{error}"));
         let mut fired = BTreeSet::new();

@@ -8,8 +8,9 @@ use std::process::{Command, Stdio};
 use fastrand::Rng;
 
 use super::claim::{Claim, Need};
-use super::instance::{Instance, optimized};
-use super::{measure, smt};
+use super::instance::{Instance, is_lowering, optimized};
+use super::point::Point;
+use super::{lowering, measure, smt};
 use crate::check::evidence::{Evidence, Label, Proof};
 use crate::float::{FastMath, Format};
 use crate::rewrite::Rule;
@@ -21,6 +22,11 @@ const REPEAT_LIMIT: u32 = 600;
 /// A proof that `recorded` has must succeed again. One that it lacks is only tried if the queries
 /// have changed, so that the outcome does not depend on how busy the machine is.
 pub fn earn(rule: &Rule, recorded: Option<&Evidence>) -> Result<Evidence, String> {
+    if let Some(limit) = rule.ulp.filter(|_| is_lowering(rule.name)) {
+        let largest_ulp = within(lowering::largest_error(rule)?, limit)?;
+        let label = Label::Bounded { largest_ulp, exhaustive: false, worst_device: true };
+        return Ok(Evidence { label, from_examples: true, witnesses: Vec::new() });
+    }
     let claims = claims(rule)?;
     let label = match (rule.ulp, queries(&claims)) {
         (Some(limit), _) => bounded(&claims, limit)?,
@@ -89,18 +95,30 @@ fn claims(rule: &Rule) -> Result<Vec<Claim>, String> {
 }
 
 fn bounded(claims: &[Claim], limit: f32) -> Result<Label, String> {
+    let on_device = claims.iter().all(|claim| claim.insists_on(Need::Device));
     let mut largest = 0.0;
     let mut exhaustive = false;
     for claim in claims {
-        let (error, is_exhaustive) =
-            measure::largest_error(claim).map_err(|error| fault(claim, &error))?;
-        if error > f64::from(limit) {
-            return Err(fault(claim, &format!("{error} ULP off in {:?}", claim.format())));
-        }
-        largest = error.max(largest);
-        exhaustive |= is_exhaustive;
+        let results = |point: &Point| {
+            // No result has more than two calls that round.
+            let directions = 0..if on_device { 4 } else { 0 };
+            directions
+                .map(|it| point.result_with_worst_library(it))
+                .chain([point.result()])
+                .collect()
+        };
+        let error = measure::largest_error(claim, results).map_err(|error| fault(claim, &error))?;
+        let in_format = |error| fault(claim, &format!("{error} in {:?}", claim.format()));
+        largest = within(error.ulp, limit).map_err(in_format)?.max(largest);
+        exhaustive |= error.is_exhaustive;
     }
-    Ok(Label::Bounded { largest_ulp: (largest * 100.0).ceil() / 100.0, exhaustive })
+    Ok(Label::Bounded { largest_ulp: largest, exhaustive, worst_device: on_device })
+}
+
+/// `error`, rounded up for the record.
+fn within(error: f64, limit: f32) -> Result<f64, String> {
+    let rounded = (error * 100.0).ceil() / 100.0;
+    if error <= f64::from(limit) { Ok(rounded) } else { Err(format!("{error} ULP off")) }
 }
 
 type Queries<'a> = BTreeMap<Option<Format>, Vec<(&'a Claim, String)>>;
@@ -109,8 +127,7 @@ type Queries<'a> = BTreeMap<Option<Format>, Vec<(&'a Claim, String)>>;
 fn queries(claims: &[Claim]) -> Option<Queries<'_>> {
     let mut queries = Queries::new();
     for claim in claims {
-        let may_flush =
-            claim.format().is_some() && !claim.needs.iter().any(|needs| needs[..] == [Need::Ieee]);
+        let may_flush = claim.format().is_some() && !claim.insists_on(Need::Ieee);
         for flushing in [false, true].into_iter().filter(|&flushing| may_flush || !flushing) {
             queries.entry(claim.format()).or_default().push((claim, smt::query(claim, flushing)?));
         }

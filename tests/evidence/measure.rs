@@ -103,11 +103,17 @@ fn refutation(claim: &Claim, inputs: &[Datum], before: &Ideal, after: &Ideal) ->
     format!("{format} {} gives {after}, not {before}", describe(claim, inputs))
 }
 
-/// The largest distance in ULP of the rounded result from the pattern's true value, and whether
-/// that is over every half.
-pub fn largest_error(claim: &Claim) -> Result<(f64, bool), String> {
-    let ty = claim.nodes[claim.source].ty;
-    let format = ty.format().ok_or("only a float has an error")?;
+pub struct Largest {
+    pub ulp: f64,
+    /// Whether that is over every half.
+    pub is_exhaustive: bool,
+}
+
+/// The largest distance from the pattern's true value of what `results` gives for an input.
+pub fn largest_error(
+    claim: &Claim,
+    mut results: impl FnMut(&Point) -> Vec<Datum>,
+) -> Result<Largest, String> {
     let types: Vec<_> = claim.inputs().map(|(id, _)| claim.nodes[id].ty.format()).collect();
     let is_exhaustive = types == [Some(Format::Half)];
     let every_half =
@@ -117,43 +123,48 @@ pub fn largest_error(claim: &Claim) -> Result<(f64, bool), String> {
     } else {
         inputs(claim, 1000, true)
     };
-    let limit = Real::with_val(PRECISION, 1) << (format.max_exponent() + 1);
-    let mut largest = None::<f64>;
-    let floor = -limit.clone();
+    let mut errors = Vec::new();
     for inputs in all {
         let point = Point::new(claim, &inputs);
         if !point.applies_without(FastMath::empty()) {
             continue;
         }
         let values = point.ideal(claim.source + 1);
-        let before = &values[claim.source];
-        let computed = point.values[claim.target.unwrap()].0;
-        let after = Ideal::from(computed);
-        let error = match (before.real(), computed.float()) {
-            (Some(exact), Some(x)) if exact.is_normal() && !x.is_nan() => {
-                let exact = exact.clone().clamp(&floor, &limit);
-                let unit = (exact.get_exp().unwrap() - 1)
-                    .clamp(format.min_exponent(), format.max_exponent())
-                    + 1
-                    - format.precision() as i32;
-                ((exact - oracle::widened(x, PRECISION).clamp(&floor, &limit)).abs() >> unit)
-                    .to_f64()
+        let is_excused =
+            claim.insists_on(Need::Flag(FastMath::AFN)) && is_beyond_the_reals(claim, &values);
+        let exact = &values[claim.source];
+        for computed in results(&point) {
+            match error(&point, claim, exact, computed) {
+                None if !is_excused => {
+                    return Err(refutation(claim, &inputs, exact, &computed.into()));
+                }
+                error => errors.extend(error),
             }
-            _ if same(before, &after, false) || differs_by_nsz(&point, claim, before, &after) => {
-                0.0
-            }
-            // MPFR's own range ends somewhere too.
-            (Some(exact), _) if !exact.is_nan() && before.rounded(ty) == computed => 0.0,
-            _ if claim.needs.iter().any(|needs| needs[..] == [Need::Flag(FastMath::AFN)])
-                && is_beyond_the_reals(claim, &values) =>
-            {
-                continue;
-            }
-            _ => return Err(refutation(claim, &inputs, before, &after)),
-        };
-        largest = Some(largest.map_or(error, |largest| largest.max(error)));
+        }
     }
-    Ok((largest.ok_or("no input meets its needs")?, is_exhaustive))
+    let ulp = errors.into_iter().reduce(f64::max).ok_or("no input meets its needs")?;
+    Ok(Largest { ulp, is_exhaustive })
+}
+
+/// In ULP; `None` if a special value is wrong.
+fn error(point: &Point, claim: &Claim, exact: &Ideal, computed: Datum) -> Option<f64> {
+    let ty = claim.nodes[claim.source].ty;
+    let format = ty.format()?;
+    let result = Ideal::from(computed);
+    match (exact.real(), computed.float()) {
+        (Some(exact), Some(x)) if exact.is_normal() && !x.is_nan() => {
+            let limit = Real::with_val(PRECISION, 1) << (format.max_exponent() + 1);
+            let [exact, x] = [exact.clone(), oracle::widened(x, PRECISION)]
+                .map(|real| real.clamp(&-limit.clone(), &limit));
+            Some(((x - &exact).abs() >> oracle::unit(&exact, format)).to_f64())
+        }
+        _ if same(exact, &result, false) || differs_by_nsz(point, claim, exact, &result) => {
+            Some(0.0)
+        }
+        // MPFR's own range ends somewhere too.
+        (Some(real), _) if !real.is_nan() && exact.rounded(ty) == computed => Some(0.0),
+        _ => None,
+    }
 }
 
 /// An input on which the rule is wrong, and which only `flag` excuses.

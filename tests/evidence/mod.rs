@@ -6,6 +6,7 @@ mod claim;
 mod functions;
 mod instance;
 mod label;
+mod lowering;
 mod measure;
 pub mod oracle;
 mod point;
@@ -25,11 +26,11 @@ use crate::float::FastMath;
 use crate::ir::syntax::replace_tokens;
 use crate::rewrite::{Guard, RULES, Rule, parse_rules};
 use claim::Claim;
-use instance::{Batch, Instance, optimized};
+use instance::{Batch, Instance, is_lowering, optimized};
 
-/// The rule language cannot say what AMD's instructions are, so `tests/amdgpu.rs` has those rules.
+/// The exact lowerings need vectors and wide integers, so `tests/amdgpu.rs` has those.
 fn is_selected(rule: &Rule) -> bool {
-    rule.topic != "amdgpu"
+    (!is_lowering(rule.name) || rule.ulp.is_some())
         && std::env::var("BINADE_RULE")
             .map_or(true, |names| names.split(',').any(|name| name == rule.name))
 }
@@ -191,6 +192,14 @@ fn is_held_back(rule: &Rule, examples: &[&Instance]) -> Result<(), String> {
     }
     if insists_on(Guard::Ieee) {
         stays_without("IEEE subnormals", &|instance| instance.denormals = "dynamic")?;
+    }
+    if insists_on(Guard::Flushes) {
+        stays_without("flushing", &|instance| instance.denormals = "dynamic")?;
+    }
+    if rule.needs.iter().any(|needs| matches!(needs[..], [Guard::Accuracy(_)])) {
+        stays_without("enough !fpmath", &|instance| {
+            instance.accuracy = instance.accuracy.map(|bound| bound - 0.25)
+        })?;
     }
     if insists_on(Guard::Device) {
         stays_without("a device library", &|instance| instance.on_device = false)?;

@@ -40,6 +40,12 @@ pub fn narrowed(x: &Real, error: Ordering, format: Format) -> Float {
     magnitude.with_sign(x.is_sign_negative())
 }
 
+/// The exponent of one ULP at `x`, which is no zero.
+pub fn unit(x: &Real, format: Format) -> i32 {
+    let exponent = (x.get_exp().unwrap() - 1).clamp(format.min_exponent(), format.max_exponent());
+    exponent + 1 - format.precision() as i32
+}
+
 type Unary = unsafe extern "C" fn(*mut mpfr::mpfr_t, *const mpfr::mpfr_t, mpfr::rnd_t) -> i32;
 type Binary = unsafe extern "C" fn(
     *mut mpfr::mpfr_t,

@@ -50,18 +50,46 @@ impl<'a> Point<'a> {
     /// `inputs` are in the order of [`Claim::inputs`].
     pub fn new(claim: &'a Claim, inputs: &[Datum]) -> Point<'a> {
         let mut inputs = inputs.iter();
-        let mut values = Vec::<(Datum, bool)>::new();
+        let mut point = Point { claim, values: Vec::new() };
         for (id, node) in claim.nodes.iter().enumerate() {
-            let operands: Vec<Datum> =
-                claim.operands(id).iter().map(|&operand| values[operand].0).collect();
-            values.push(match node.kind {
+            let operands = point.operands(id);
+            point.values.push(match node.kind {
                 Kind::Variable(_) | Kind::Constant(..) => (*inputs.next().unwrap(), true),
                 Kind::Value(datum) => (datum, true),
                 Kind::IsClass(_, classes) => (Datum::boolean(operands[0].may_be(classes)), true),
                 Kind::Apply(head, _) => compute(head, &operands, node.ty),
             });
         }
-        Point { claim, values }
+        point
+    }
+
+    fn operands(&self, id: Id) -> Vec<Datum> {
+        self.claim.operands(id).iter().map(|&operand| self.values[operand].0).collect()
+    }
+
+    pub fn result(&self) -> Datum {
+        self.values[self.claim.target.unwrap()].0
+    }
+
+    /// The result if each of its calls is as far off as OpenCL allows: upward if the call's bit of
+    /// `directions` is set.
+    pub fn result_with_worst_library(&self, mut directions: u32) -> Datum {
+        let claim = self.claim;
+        let mut point = Point { claim, values: self.values.clone() };
+        for id in (claim.source + 1..=claim.target.unwrap()).filter(|&id| !claim.is_constant(id)) {
+            let operands = point.operands(id);
+            point.values[id].0 = match claim.nodes[id].kind {
+                Kind::Apply(Operation::Math(function), _) if !function.is_exact() => {
+                    let sign = if directions & 1 == 1 { 1 } else { -1 };
+                    directions >>= 1;
+                    pushed(function, &operands, sign * opencl_ulps(function))
+                        .map_or(Datum::Poison, Datum::Float)
+                }
+                Kind::Apply(head, _) => compute(head, &operands, claim.nodes[id].ty).0,
+                _ => continue,
+            };
+        }
+        point.result()
     }
 
     /// The first `count` nodes without rounding.
@@ -112,7 +140,9 @@ impl<'a> Point<'a> {
                     self.claim.operands(source).iter().filter(|_| !is_select).chain([&source]);
                 !seen.into_iter().any(|&id| datum(id).may_be(Class::ruled_out_by(flag)))
             }
-            Need::Ieee | Need::Device | Need::Defined(_) => true,
+            Need::Ieee | Need::Flushes | Need::Accuracy(_) | Need::Device | Need::Defined(_) => {
+                true
+            }
             Need::Settled(holds) => holds,
             Need::Never(id, classes) => !datum(id).may_be(classes),
             Need::Holds(id) => datum(id) == Datum::boolean(true),
@@ -140,6 +170,34 @@ impl<'a> Point<'a> {
         };
         self.claim.needs.iter().all(|alternatives| alternatives.iter().any(meets))
     }
+}
+
+/// The bounds of OpenCL's full profile, for the functions that rules call on a device.
+fn opencl_ulps(function: MathFn) -> i32 {
+    match function {
+        MathFn::Exp2 | MathFn::Log2 => 3,
+        MathFn::Pown | MathFn::Powr => 16,
+        _ => panic!("state OpenCL's bound for {}", function.name()),
+    }
+}
+
+/// The furthest float that is at most `ulps` from the true result. The library gives special values
+/// exactly.
+fn pushed(function: MathFn, operands: &[Datum], ulps: i32) -> Option<Float> {
+    let format = operands[0].float()?.format();
+    let real = |datum: &Datum| match datum {
+        Datum::Int(n) => Some(Real::with_val(PRECISION, n.signed())),
+        _ => Some(oracle::widened(datum.float()?, PRECISION)),
+    };
+    let exact = oracle::real(function, &operands.iter().map(real).collect::<Option<Vec<_>>>()?)?.0;
+    let rounded = oracle::narrowed(&exact, Ordering::Equal, format);
+    if !rounded.is(Class::NORMAL | Class::SUBNORMAL) {
+        return Some(rounded);
+    }
+    let limit = (Real::with_val(PRECISION, ulps) << oracle::unit(&exact, format)) + &exact;
+    let nearest = oracle::narrowed(&limit, Ordering::Equal, format);
+    let is_past = oracle::widened(nearest, PRECISION).partial_cmp(&limit) == Some(ulps.cmp(&0));
+    Some(if is_past { nearest.stepped((-ulps.signum()).into()) } else { nearest })
 }
 
 fn compute(head: Operation, operands: &[Datum], ty: Type) -> (Datum, bool) {

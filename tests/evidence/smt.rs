@@ -364,6 +364,7 @@ impl Query<'_> {
             Need::Settled(holds) => return Some(holds.to_string()),
             Need::Ieee => return Some("(not (or inflush0 inflush1 outflush0 outflush1))".into()),
             Need::Device => return Some("true".into()),
+            Need::Flushes | Need::Accuracy(_) => return None,
             Need::Defined(id) => return Some(format!("(not p{id})")),
             Need::Never(id, classes) => (id, format!("(not {})", self.is_in(id, classes)?)),
             Need::Holds(id) => (id, format!("(= v{id} #b1)")),

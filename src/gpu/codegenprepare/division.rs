@@ -7,8 +7,6 @@ use super::{Lowering, Site, lanes};
 use crate::float::{FastMath, MathFn};
 use crate::ir::{Builder, Intrinsic, Op, Type, Value};
 
-/// What a product with a 1 ULP reciprocal can be off by.
-const PRODUCT_ERROR: f32 = 2.5;
 /// The first LLVM with `llvm.frexp` and `llvm.ldexp`.
 const FREXP_VERSION: u32 = 17;
 
@@ -41,7 +39,11 @@ pub fn lower(site: &mut Site) -> Option<Lowering> {
     let flushes = site.flushes_floats();
     let (for_unit, for_others) = methods(site, flushes, &units);
     let method = |lane: u32| if units[lane as usize].is_some() { for_unit } else { for_others };
-    let rule = (0..lanes::count(ty)).find_map(method)?.rule();
+    // The remark names the less accurate method.
+    let used = |method: Option<Method>, for_unit: bool| {
+        method.filter(|_| units.iter().any(|unit| unit.is_some() == for_unit))
+    };
+    let rule = used(for_others, false).or(used(for_unit, true))?.rule();
 
     let flags = site.fast_math(division);
     let accuracy = site.accuracy(division);
@@ -98,30 +100,26 @@ fn methods(
     units: &[Option<Unit>],
 ) -> (Option<Method>, Option<Method>) {
     let flags = site.fast_math(site.value);
-    let error = site.allowed_error(site.value);
     let has_unit = units.iter().any(Option::is_some);
     let inverse_root = has_unit.then(|| InverseRoot::of(site)).flatten().map(Method::InverseRoot);
+    let inverse_root = inverse_root.filter(|method| site.permits(method.rule()));
     // With `afn`, the back end already multiplies by the bare reciprocal.
     if site.ty(site.value).scalar() != Type::FLOAT
         || flags.contains(FastMath::AFN)
-        || error < 1.0
         || (!flushes && site.module.version < FREXP_VERSION)
     {
         return (inverse_root, None);
     }
-    let for_others = if flags.contains(FastMath::ARCP) {
-        Some(Method::TimesReciprocal)
-    } else if error >= PRODUCT_ERROR && flushes {
-        Some(Method::Fast)
-    } else if error >= PRODUCT_ERROR {
-        site.gpu.has_cheap_frexp().then_some(Method::Scaled)
-    } else {
-        if !has_unit {
-            site.miss("amdgpu-fdiv-rcp");
-        }
-        None
-    };
-    (inverse_root.or(Some(Method::Reciprocal)), for_others)
+    let has_cheap_frexp = site.gpu.has_cheap_frexp();
+    let mut permitted = |method: &Method| site.permits(method.rule());
+    let for_unit = inverse_root.or(Some(Method::Reciprocal).filter(&mut permitted));
+    let by_preference = [Method::TimesReciprocal, Method::Fast, Method::Scaled];
+    let for_others =
+        by_preference[..2 + usize::from(has_cheap_frexp)].iter().copied().find(permitted);
+    if for_others.is_none() && !has_unit && site.allowed_error(site.value) >= 1.0 {
+        site.miss("amdgpu-fdiv-rcp");
+    }
+    (for_unit, for_others)
 }
 
 /// A mantissa in [1/2, 1) and an exponent.

@@ -13,7 +13,7 @@ mod select;
 use std::ops::{Deref, DerefMut};
 
 use crate::analysis::Analysis;
-use crate::float::{Class, Denormal, DenormalMode, Format, MathFn};
+use crate::float::{Class, DenormalMode, Format, MathFn};
 use crate::ir::{Builder, Function, Op, Value};
 use crate::library::Spelling;
 use crate::pipeline::Context;
@@ -91,19 +91,24 @@ impl<'m> Site<'_, 'm, '_> {
         }
         let mark = self.value_count();
         let Some(lowering) = lower(self) else { return };
-        let mut rewriter = Rewriter {
-            function: self.function,
-            analysis: &self.analysis,
-            may_create: true,
-            options: self.context.options,
-        };
-        if rewriter.permit(lowering.rule, value).is_none() {
+        if !self.permits(lowering.rule) {
             return self.erase_since(mark);
         }
         self.report(RemarkKind::Applied, lowering.rule);
         let operands = self.operands(value).to_vec();
         self.function.replace(value, lowering.value);
         erase_if_dead(self.function, &self.context.environment, operands);
+    }
+
+    /// Whether the instruction meets the needs that `rule` declares.
+    fn permits(&mut self, rule: &str) -> bool {
+        let mut rewriter = Rewriter {
+            function: self.function,
+            analysis: &self.analysis,
+            may_create: true,
+            options: self.context.options,
+        };
+        rewriter.permit(rule, self.value).is_some()
     }
 
     fn miss(&mut self, rule: &'static str) {
@@ -142,11 +147,8 @@ impl<'m> Site<'_, 'm, '_> {
         self.analysis.environment.denormals(format) == DenormalMode::IEEE
     }
 
-    /// Whether all `float` arithmetic treats subnormals as the estimate instructions do.
     fn flushes_floats(&self) -> bool {
-        let flush = Denormal::PreserveSign;
-        self.analysis.environment.denormals(Format::Single)
-            == DenormalMode { output: flush, input: flush }
+        self.analysis.environment.flushes_floats()
     }
 
     fn may_be_subnormal(&self, value: Value) -> bool {

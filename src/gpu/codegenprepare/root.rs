@@ -14,7 +14,7 @@ pub fn lower_square_root(site: &mut Site) -> Option<Lowering> {
     let root = site.value;
     let ty = site.ty(site.value);
     let x = site.square_root_operand(root).filter(|_| ty.scalar() == Type::FLOAT)?;
-    if site.fast_math(root).contains(FastMath::AFN) || site.allowed_error(root) < 1.0 {
+    if site.fast_math(root).contains(FastMath::AFN) || !site.permits("amdgpu-sqrt") {
         return None;
     }
     let rescale = site.may_be_subnormal(x).then(|| SCALE.sqrt().recip());

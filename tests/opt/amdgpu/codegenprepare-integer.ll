@@ -105,3 +105,11 @@ define i32 @select_through_cast(i1 %c) {
   %r = sdiv i32 100, %y
   ret i32 %r
 }
+
+; CHECK-LABEL: @vector_by_constants(
+; CHECK: udiv i32 %{{.*}}, 7
+; CHECK: udiv i32 %{{.*}}, 9
+define <2 x i32> @vector_by_constants(<2 x i32> %x) {
+  %r = udiv <2 x i32> %x, <i32 7, i32 9>
+  ret <2 x i32> %r
+}
