@@ -146,6 +146,21 @@ impl<'f, 'm> Code<'f, 'm> {
         self.call_intrinsic(Intrinsic::Reduce(Combiner::Or), &[mask])
     }
 
+    /// Combines the halves of `vector` until so many `lanes` are left.
+    pub fn fold(&mut self, op: Op, mut vector: Value, lanes: u32) -> Value {
+        while self.ty(vector).lanes() > lanes {
+            let [low, high] = self.halves(vector);
+            vector = self.binary(op, low, high);
+        }
+        vector
+    }
+
+    pub fn halves(&mut self, vector: Value) -> [Value; 2] {
+        let half = self.ty(vector).lanes() / 2;
+        [0..half, half..2 * half]
+            .map(|range| self.shuffle(vector, vector, &range.map(Some).collect::<Vec<_>>()))
+    }
+
     /// An address as a number; an integer as it is.
     pub fn as_number(&mut self, value: Value) -> Value {
         let ty = self.ty(value);

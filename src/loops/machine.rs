@@ -6,10 +6,9 @@ use crate::target::{Arch, Processor};
 
 #[derive(Clone, Copy)]
 pub struct Machine {
-    /// The width of the vectors for math, and for loops that only stream through memory. Intel's
-    /// processors slow their clock for 512 bits, which the latter do not make up for.
-    pub widest_bits: u32,
-    pub streaming_bits: u32,
+    pub vector_bits: u32,
+    /// Whether LLVM uses only half of that, since Intel's processors may slow their clock for it.
+    pub is_underused: bool,
     pub registers: u32,
     pub is_x86: bool,
     pub has_fma: bool,
@@ -28,13 +27,13 @@ impl Machine {
             && !layout.big_endian;
         let preferred =
             function.attribute("\"prefer-vector-width\"").and_then(|it| it.parse().ok());
-        let widest_bits = processor.vector_bits().min(preferred.unwrap_or(u32::MAX));
+        let vector_bits = processor.vector_bits().min(preferred.unwrap_or(u32::MAX));
         let is_x86 = processor.triple.arch == Arch::X86_64;
         let has = |feature| processor.has_x86_feature(feature);
         let keeps_clock = preferred.is_some() || processor.cpu.starts_with("znver");
-        (is_known && widest_bits >= 128).then(|| Machine {
-            widest_bits,
-            streaming_bits: if keeps_clock { widest_bits } else { widest_bits.min(256) },
+        (is_known && vector_bits >= 128).then(|| Machine {
+            vector_bits,
+            is_underused: vector_bits > 256 && !keeps_clock,
             registers: if is_x86 && !has("avx512f") { 16 } else { 32 },
             is_x86,
             has_fma: processor.has_fma(Format::Double),

@@ -181,6 +181,15 @@ impl Rounds {
         let plan = match widen::Plan::new(function, context, &site, &whole) {
             Ok(plan) => Plan::Widen(plan.into()),
             Err(found) => {
+                if std::env::var("DBG").is_ok() {
+                    eprintln!(
+                        "{} {:?} {:?} {:?}",
+                        function.name,
+                        found.cause,
+                        function.op(found.at),
+                        crate::remark::Location::of(function, found.at).map(|it| it.line)
+                    );
+                }
                 let may_batch = self.is_first && has_calls && context.options.allows(batch::RULE);
                 let plan = may_batch.then(|| batch::Plan::new(function, context, &site, &whole));
                 Plan::Batch(plan.flatten().ok_or(obstacle.unwrap_or(found))?.into())

@@ -80,7 +80,7 @@ impl Group {
     ) -> Option<Group> {
         let environment = &context.environment;
         let own @ (math, ty, _, cost) = signature(function, context, machine, first)?;
-        let most = 2 * machine.streaming_bits / bits_of(ty);
+        let most = machine.vector_bits.max(512) / bits_of(ty);
         let mut calls = vec![first];
         let mut passed = Vec::new();
         let mut writes = Vec::new();

@@ -161,8 +161,6 @@ impl Evolution {
             }
             return Some(affine);
         }
-        let is_low_half =
-            |mask| function.as_int(mask).is_some_and(|it| it.unsigned() == 0xffff_ffff);
         match (function.op(at), function.operands(at)) {
             (Op::Mul, &[left, right]) if self.is_invariant(left) || self.is_invariant(right) => {
                 let moving = of(usize::from(self.is_invariant(left)))?;
@@ -176,7 +174,14 @@ impl Evolution {
             (Op::SExt | Op::ZExt, &[narrow]) if function.ty(narrow) == Type::I32 && bits == 64 => {
                 widened(&of(0)?, at)
             }
-            (Op::And, &[_, mask]) if is_low_half(mask) && bits == 64 => widened(&of(0)?, at),
+            // LLVM's way to widen what it has narrowed. It leaves out bits that it knows are clear.
+            (Op::And, &[_, mask]) if bits == 64 => {
+                let mask = function.as_int(mask)?.unsigned();
+                let cleared = (1 << mask.trailing_zeros().min(16)) - 1;
+                let narrow = of(0).filter(|it| it.step.unwrap_or(-1) & cleared == 0)?;
+                matches!(mask | cleared as u128, 0x7fff_ffff | 0xffff_ffff)
+                    .then(|| widened(&narrow, at))?
+            }
             _ => None,
         }
     }

@@ -164,7 +164,7 @@ impl Plan {
         for &call in &self.calls {
             let (_, cost) = expansion(function, context, machine, call)?;
             let argument = *function.operands(call).get(1)?;
-            let lanes = machine.widest_bits / bits_of(function.ty(argument));
+            let lanes = machine.vector_bits / bits_of(function.ty(argument));
             let always_runs = survey.body.always_runs(function.block_of(call)?);
             scalar += if always_runs { cost } else { cost * 2 / 3 };
             vector += cost;

@@ -172,9 +172,9 @@ impl<'a> Chunk<'a> {
             }
             Kind::Math(math, cost) => return self.call(code, node, math, cost),
             Kind::Member(index) => return code.extract_value(inputs[0], index),
-            Kind::Quotient if self.lanes > self.plan.shape.lanes => {
+            Kind::Quotient if self.partial.is_none() => {
                 let divisor = self.uniform(code, node.inputs[1]).expect("an invariant divisor");
-                return division::divide(code, inputs[0], divisor);
+                return division::divide(code, inputs[0], divisor, self.plan.shape.lanes);
             }
             Kind::Intrinsic(intrinsic) => {
                 for (position, input) in

@@ -11,9 +11,10 @@ use crate::ir::{Function, Intrinsic, Op, Type};
 use crate::loops::machine::{Machine, bits_of};
 
 /// A division by the reciprocal, with the check of its range.
-const QUOTIENT: usize = 7;
+const QUOTIENT: usize = 5;
 /// A loop that is longer than this keeps the processor busy with one register of lanes.
 const LONG_BODY: usize = 600;
+const HEAVY: usize = 16;
 const MOST_LANES: u32 = 128;
 
 #[derive(Clone, Copy)]
@@ -33,7 +34,6 @@ pub struct Costs<'a, 'm> {
     pub roles: &'a Roles,
     pub schedule: &'a Schedule,
     pub groups: [&'a [Group]; 2],
-    pub bits: u32,
 }
 
 impl Costs<'_, '_> {
@@ -44,16 +44,16 @@ impl Costs<'_, '_> {
     /// Of the widest floating-point type.
     pub fn lanes(&self) -> u32 {
         let types = self.nodes().map(|id| self.graph[id].ty).filter(|ty| ty.is_floating());
-        self.bits / types.map(bits_of).max().unwrap_or(64).max(32)
+        self.machine.vector_bits / types.map(bits_of).max().unwrap_or(64).max(32)
     }
 
     fn registers_of(&self, ty: Type, lanes: u32) -> usize {
-        (lanes * bits_of(ty)).div_ceil(self.bits) as usize
+        (lanes * bits_of(ty)).div_ceil(self.machine.vector_bits) as usize
     }
 
     /// The time for which one register of `ty` keeps the divider busy.
     fn divider(&self, ty: Type, lanes: u32) -> usize {
-        let per_256_bits = if ty == Type::DOUBLE { 12 } else { 8 };
+        let per_256_bits = if ty == Type::DOUBLE { 16 } else { 10 };
         per_256_bits * (lanes * bits_of(ty)).div_ceil(256) as usize
     }
 
@@ -107,12 +107,17 @@ impl Costs<'_, '_> {
         }
     }
 
+    /// What a chunk does besides reaching memory and looping.
+    pub fn arithmetic(&self, lanes: u32) -> usize {
+        self.nodes().map(|id| self.of_node(id, lanes)).sum()
+    }
+
     /// Of one chunk of so many lanes; of one iteration of the original loop for 1.
     pub fn of_chunk(&self, lanes: u32) -> usize {
         let graph = self.graph;
         let loads = graph.loads.iter().filter(|load| self.schedule.is_used(load.value));
         let mut total = 1 + 2 * graph.leaves.len();
-        total += self.nodes().map(|id| self.of_node(id, lanes)).sum::<usize>();
+        total += self.arithmetic(lanes);
         total += loads.map(|load| self.of_access(load, false, lanes)).sum::<usize>();
         total += graph.stores.iter().map(|store| self.of_access(store, true, lanes)).sum::<usize>();
         for (groups, accesses) in self.groups.into_iter().zip([&graph.loads, &graph.stores]) {
@@ -123,12 +128,22 @@ impl Costs<'_, '_> {
         total
     }
 
+    /// Whether arithmetic, and neither memory nor the divider, sets its pace.
+    pub fn is_heavy(&self) -> bool {
+        let lanes = self.lanes();
+        let divisions = self.nodes().filter(|&id| self.uses_divider(id));
+        let divider: usize = divisions.map(|id| self.of_node(id, lanes)).sum();
+        let others = self.arithmetic(lanes) - divider;
+        let memory = self.of_chunk(lanes) - self.arithmetic(lanes);
+        others >= HEAVY.max(2 * memory).max(divider)
+    }
+
     /// The divisions by what does not change that are worth taking off the divider.
     pub fn paying_divisions(&self) -> Vec<Id> {
         let lanes = self.lanes();
         let divisions = self.nodes().filter(|&id| self.uses_divider(id));
         let mut busy: usize = divisions.map(|id| self.of_node(id, lanes)).sum();
-        let mut others = self.of_chunk(lanes) - busy;
+        let mut others = self.arithmetic(lanes) - busy;
         let mut chosen = Vec::new();
         for id in self.nodes().filter(|_| self.machine.has_fma) {
             let node = &self.graph[id];
@@ -136,7 +151,7 @@ impl Costs<'_, '_> {
             if node.kind == Kind::Op(Op::FDiv)
                 && matches!(node.ty, Type::FLOAT | Type::DOUBLE)
                 && self.graph.is_uniform(node.inputs[1])
-                && 3 * busy > 4 * (others + added)
+                && 4 * busy > 5 * (others + added)
             {
                 busy -= self.of_node(id, lanes);
                 others += added;

@@ -4,80 +4,84 @@
 //! `q + e * r` with one FMA each. Brisebarre, Muller and Raina (2004) show that this is `x / d`
 //! where nothing overflows or underflows. A vector with a lane outside that range is divided.
 
-use crate::float::{Format, MathFn};
+use crate::float::{FloatPredicate, Format, MathFn};
 use crate::ir::{IntPredicate, Op, Value};
 use crate::loops::code::Code;
 
-/// The divisor is between `2^-n` and `2^n` for this `n`.
-fn divisor_exponents(format: Format) -> i32 {
-    format.max_exponent() / 4
+/// Sets the highest bit of the exponent in those lanes whose exponent is in the middle half of the
+/// format's range, and clears it in the others.
+fn mark_middle_exponents(code: &mut Code, bits: Value, format: Format) -> Value {
+    code.with(Op::Add, bits, 1 << (format.bits() - 3))
 }
 
-/// Likewise for the dividend, unless it is zero. The remainder is a multiple of its last place
-/// squared.
-fn dividend_exponents(format: Format) -> i32 {
-    format.max_exponent() - divisor_exponents(format) - format.precision() as i32 - 4
+/// Whether all lanes of `marked` have the highest bit of the exponent set.
+fn all_are_marked(code: &mut Code, marked: Value, format: Format) -> Value {
+    let mark = code.with(Op::And, marked, 1 << (format.bits() - 2));
+    let is_unmarked = code.compare(IntPredicate::Eq, mark, 0);
+    let has_unmarked = code.any(is_unmarked);
+    code.not(has_unmarked)
 }
 
-/// The bits of `2^exponent`, moved up over the sign.
-fn shifted_power(format: Format, exponent: i32) -> i64 {
-    i64::from(exponent + format.max_exponent()).wrapping_shl(format.precision())
-}
-
-/// `divisor` is a scalar.
-pub fn divide(code: &mut Code, dividend: Value, divisor: Value) -> Value {
-    let ty = code.ty(dividend);
-    let format = ty.format().expect("a floating-point type");
-    let integers = ty.as_integer().expect("a floating-point type");
-    let result = code.variable(ty);
+/// `fast` where `is_safe`, and otherwise a division.
+fn unless_unsafe(
+    code: &mut Code,
+    is_safe: Value,
+    [dividend, divisor]: [Value; 2],
+    fast: impl FnOnce(&mut Code) -> Value,
+) -> Value {
+    let result = code.variable(code.ty(dividend));
     let [slow, done] = [(); 2].map(|()| code.block());
-
-    let divisor = code.freeze(divisor);
-    let divisor_bits = code.cast(Op::BitCast, divisor, integers.scalar());
-    let range = divisor_exponents(format);
-    let size = code.with(Op::Shl, divisor_bits, 1);
-    let above_least = code.with(Op::Sub, size, shifted_power(format, -range));
-    let width = shifted_power(format, range).wrapping_sub(shifted_power(format, -range));
-    let is_ordinary = code.compare(IntPredicate::Ult, above_least, width);
-    let one = code.f64_constant(ty.scalar(), 1.0);
-    let magnitude = code.call_intrinsic(MathFn::Fabs, &[divisor]);
-    let magnitude = code.select(is_ordinary, magnitude, one);
-    let reciprocal = code.binary(Op::FDiv, one, magnitude);
-
-    let bits = code.cast(Op::BitCast, dividend, integers);
-    let range = dividend_exponents(format);
-    let size = code.with(Op::Shl, bits, 1);
-    let is_large = code.compare(IntPredicate::Ugt, size, shifted_power(format, range));
-    // A zero wraps, and is not small.
-    let size = code.with(Op::Sub, size, 1);
-    let is_small = code.compare(IntPredicate::Ult, size, shifted_power(format, -range));
-    let is_extreme = code.binary(Op::Or, is_large, is_small);
-    let has_extreme = code.any(is_extreme);
-    let has_none = code.not(has_extreme);
-    let is_in_range = code.binary(Op::And, is_ordinary, has_none);
-    code.expect(is_in_range, slow);
-
-    // With a positive divisor, a zero keeps its sign through all three steps.
-    let sign = code.with(Op::And, divisor_bits, -1 << (format.bits() - 1));
-    let sign = code.splat(ty, sign);
-    let signed = code.binary(Op::Xor, bits, sign);
-    let signed = code.cast(Op::BitCast, signed, ty);
-    let [magnitude, reciprocal] = [magnitude, reciprocal].map(|scalar| code.splat(ty, scalar));
-    let estimate = code.binary(Op::FMul, signed, reciprocal);
-    let negated = code.unary(Op::FNeg, signed);
-    let excess = code.call_intrinsic(MathFn::Fma, &[estimate, magnitude, negated]);
-    let downward = code.unary(Op::FNeg, reciprocal);
-    let quotient = code.call_intrinsic(MathFn::Fma, &[excess, downward, estimate]);
+    code.expect(is_safe, slow);
+    let quotient = fast(code);
     code.set(result, quotient);
     code.jump(done);
 
     code.enter(slow);
-    let divisor = code.splat(ty, divisor);
     let quotient = code.binary(Op::FDiv, dividend, divisor);
     code.set(result, quotient);
     code.jump(done);
     code.enter(done);
     code.get(result)
+}
+
+/// `divisor` is a scalar. `lanes` of `dividend` fill a register.
+pub fn divide(code: &mut Code, dividend: Value, divisor: Value, lanes: u32) -> Value {
+    let ty = code.ty(dividend);
+    let format = ty.format().expect("a floating-point type");
+    let integers = ty.as_integer().expect("a floating-point type");
+
+    // With a dividend in the middle range, no step overflows, and the remainder does not underflow.
+    let divisor = code.freeze(divisor);
+    let [least, most] = [-1, 1].map(|sign| 2f64.powi(sign * format.max_exponent() / 4));
+    let [least, most, one] = [least, most, 1.0].map(|it| code.f64_constant(ty.scalar(), it));
+    let size = code.call_intrinsic(MathFn::Fabs, &[divisor]);
+    let is_not_small = code.fcmp(FloatPredicate::Oge, size, least);
+    let is_not_large = code.fcmp(FloatPredicate::Ole, size, most);
+    let is_ordinary = code.binary(Op::And, is_not_small, is_not_large);
+    let ordinary = code.select(is_ordinary, divisor, one);
+    let reciprocal = code.binary(Op::FDiv, one, ordinary);
+
+    let bits = code.cast(Op::BitCast, dividend, integers);
+    let marked = mark_middle_exponents(code, bits, format);
+    let marked = code.fold(Op::And, marked, lanes);
+    let is_in_range = all_are_marked(code, marked, format);
+    let is_safe = code.binary(Op::And, is_ordinary, is_in_range);
+    let [divisor, reciprocal] = [divisor, reciprocal].map(|scalar| code.splat(ty, scalar));
+    unless_unsafe(code, is_safe, [dividend, divisor], |code| {
+        let estimate = code.binary(Op::FMul, dividend, reciprocal);
+        corrected(code, estimate, [dividend, divisor], reciprocal)
+    })
+}
+
+fn corrected(
+    code: &mut Code,
+    estimate: Value,
+    [dividend, divisor]: [Value; 2],
+    reciprocal: Value,
+) -> Value {
+    let negated = code.unary(Op::FNeg, estimate);
+    let remainder = code.call_intrinsic(MathFn::Fma, &[negated, divisor, dividend]);
+    code.call_intrinsic(MathFn::Fma, &[remainder, reciprocal, estimate])
 }
 
 #[cfg(test)]

@@ -43,7 +43,6 @@ pub struct Plan {
     load_groups: Vec<Group>,
     store_groups: Vec<Group>,
     machine: Machine,
-    bits: u32,
     shape: Shape,
     terms: Terms,
 }
@@ -73,8 +72,6 @@ impl Plan {
         let load_groups = memory::groups(&graph.loads, |load| schedule.is_used(load.value));
         let store_groups = store_groups(&mut graph, &machine);
 
-        let has_calls = schedule.nodes_from(0).any(|id| matches!(graph[id].kind, Kind::Math(..)));
-        let bits = if has_calls { machine.widest_bits } else { machine.streaming_bits };
         let groups = [&load_groups[..], &store_groups];
         let costs = Costs {
             function,
@@ -83,7 +80,6 @@ impl Plan {
             roles: &roles,
             schedule: &schedule,
             groups,
-            bits,
         };
         let has_exits = graph.leaves.iter().any(|leave| leave.is_exit);
         let speculates = graph.speculates || has_exits;
@@ -96,7 +92,8 @@ impl Plan {
         if trips.is_some_and(|trips| i64::from(trips) < fewest) {
             return Err(Cause::Short.at(at));
         }
-        let divides = shape.registers > 1 && context.options.allows("invariant-division");
+        let is_heavy = costs.is_heavy();
+        let divides = context.options.allows("invariant-division");
         for id in if divides { costs.paying_divisions() } else { Vec::new() } {
             graph.nodes[id.0].kind = Kind::Quotient;
         }
@@ -114,8 +111,8 @@ impl Plan {
             speculates,
         };
         let plan =
-            Plan { graph, roles, schedule, load_groups, store_groups, machine, bits, shape, terms };
-        if plan.outdoes_llvm(function, site, survey) {
+            Plan { graph, roles, schedule, load_groups, store_groups, machine, shape, terms };
+        if machine.is_underused && is_heavy || plan.outdoes_llvm(function, site, survey) {
             Ok(plan)
         } else {
             Err(Cause::NothingToGain.at(at))
@@ -174,7 +171,7 @@ impl Plan {
         survey: &Survey,
         repairs: &mut Repairs,
     ) {
-        Machine::allow_width(function, self.bits);
+        Machine::allow_width(function, self.machine.vector_bits);
         let code = &mut Code::before(function, site.back_edge);
         let gate = Gate::open(code, survey, &site.blocks, &self.machine, &self.terms);
         let Shape { lanes, registers, masks_tail } = self.shape;

@@ -202,11 +202,7 @@ fn is_certain(code: &mut Code, merge: Merge, total: Value) -> Value {
 /// Merges halves until `lanes` are left.
 fn fold(code: &mut Code, how: Merge, mut members: Members, lanes: u32) -> Members {
     while code.ty(members[0]).lanes() > lanes {
-        let half = code.ty(members[0]).lanes() / 2;
-        let [low, high] = [0..half, half..2 * half].map(|range| {
-            let order: Vec<_> = range.map(Some).collect();
-            members.iter().map(|&vector| code.shuffle(vector, vector, &order)).collect()
-        });
+        let (low, high) = members.iter().map(|&vector| <(_, _)>::from(code.halves(vector))).unzip();
         members = merge(code, how, &low, &high);
     }
     members
