@@ -13,14 +13,15 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
-use super::cc::remarks::LlvmRemark;
 use super::cc::{Job, Plan, Scratch, Split, for_reading, is_optimizing, stages};
 use super::database::{self, Entry};
 use super::sources::{self, Sources};
 use super::tuning::{Project, Tuning};
 use super::{files, in_parallel, tell, warn};
 use crate::guard::FpOptions;
-use crate::report::{Findings, Report};
+use crate::remark::LlvmRemark;
+use crate::report::{Findings, Report, hear_llvm};
+use crate::rewrite::rule_named;
 use crate::{Error, Module, Options, Remark};
 
 const EXAMPLES: &str = "\
@@ -32,7 +33,7 @@ Examples:
 const SOURCE_EXTENSIONS: [&str; 12] =
     ["c", "cc", "cpp", "cxx", "c++", "C", "cl", "clcpp", "hip", "cu", "i", "ii"];
 
-/// Show what is rewritten, protected and missed, by source line
+/// Show which loops are vectorized, and what is rewritten, protected and missed
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -51,6 +52,9 @@ pub struct Arguments {
     /// How to write the report
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
+    /// Also show rewrites that are not about floating point, such as those of string calls
+    #[arg(long)]
+    all: bool,
     /// Also show what happens in system headers
     #[arg(long)]
     system_headers: bool,
@@ -75,9 +79,8 @@ enum Format {
 /// What one module gave.
 struct Unit {
     remarks: Vec<Remark>,
-    /// Of LLVM's loop vectorizer, on the final code. Empty for an input that is IR.
-    #[allow(dead_code, reason = "the report on loops is their first user")]
-    vectorizer: Vec<LlvmRemark>,
+    /// Of LLVM's loop vectorizer on the final code, if it was asked.
+    vectorizer: Option<Vec<LlvmRemark>>,
     warnings: Vec<String>,
     sources: Sources,
 }
@@ -94,7 +97,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
             code = ExitCode::FAILURE;
             Vec::new()
         });
-        for Unit { remarks, warnings, mut sources, .. } in units {
+        for Unit { mut remarks, vectorizer, warnings, mut sources } in units {
+            if let Some(vectorizer) = vectorizer {
+                hear_llvm(&mut remarks, &vectorizer);
+            }
+            remarks.retain(|remark| arguments.all || is_about_floats(remark));
             if arguments.system_headers {
                 sources.system_folders = Some(Vec::new());
             }
@@ -110,6 +117,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     Ok(code)
 }
 
+/// The stand-ins within `instcombine` fold calls on strings, memory and integers.
+fn is_about_floats(remark: &Remark) -> bool {
+    remark.pass != "instcombine" || rule_named(remark.rule).is_none_or(|it| it.topic != "standins")
+}
+
 impl Arguments {
     fn completed(&self, mut project: Project) -> Project {
         let fp_options = self.fp_options.clone();
@@ -121,7 +133,7 @@ impl Arguments {
 
 fn explain_module(mut module: Module, project: &Project, sources: Sources) -> Result<Unit, Error> {
     let (findings, warnings) = project.optimize(&mut module, &sources)?;
-    Ok(Unit { remarks: findings.remarks, vectorizer: Vec::new(), warnings, sources })
+    Ok(Unit { remarks: findings.remarks, vectorizer: None, warnings, sources })
 }
 
 fn write(report: &Report, arguments: &Arguments) -> Result<(), Error> {
@@ -222,8 +234,8 @@ fn explain_source(
         }
         // Without the late stage there is no loop with floating-point work.
         let vectorizer = match staged.simplifier {
-            Some(_) => staged.vectorizer_remarks(&split, folder.path())?,
-            None => Vec::new(),
+            Some(_) => Some(staged.vectorizer_remarks(&split, folder.path())?),
+            None => None,
         };
         let (remarks, warnings) = (staged.findings.remarks, staged.warnings);
         units.push(Unit { remarks, vectorizer, warnings, sources: split.sources(&project) });

@@ -7,8 +7,21 @@ use crate::ir::{Function, Value};
 pub const FINISHED: [&str; 2] =
     [r#"!{!"llvm.loop.isvectorized", i32 1}"#, r#"!{!"llvm.loop.unroll.runtime.disable"}"#];
 
-/// For one of the loops that a batch is made of.
-pub const STAGE: &str = r#"!{!"llvm.loop.binade.stage"}"#;
+/// What one of the loops of a batch is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Serial,
+    Vector,
+}
+
+impl Stage {
+    pub fn property(self) -> &'static str {
+        match self {
+            Stage::Serial => r#"!{!"llvm.loop.binade.stage", i1 false}"#,
+            Stage::Vector => r#"!{!"llvm.loop.binade.stage", i1 true}"#,
+        }
+    }
+}
 
 /// What the node on a back edge's `branch` lists after itself.
 pub fn properties<'m>(function: &Function<'m>, branch: Value) -> Vec<&'m str> {
@@ -37,8 +50,9 @@ fn property<'m>(function: &Function<'m>, branch: Value, name: &str) -> Option<&'
     })
 }
 
-pub fn is_stage(function: &Function, branch: Value) -> bool {
-    property(function, branch, "binade.stage").is_some()
+pub fn stage(function: &Function, branch: Value) -> Option<Stage> {
+    let value = property(function, branch, "binade.stage")?;
+    Some(if value == "i1 true" { Stage::Vector } else { Stage::Serial })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -13,8 +13,7 @@ mod machine;
 mod neighbours;
 mod obstacle;
 mod operations;
-pub mod reductions;
-mod verdict;
+pub mod verdict;
 mod widen;
 
 use std::rc::Rc;
@@ -69,25 +68,28 @@ struct Decision {
 }
 
 pub fn run(function: &mut Function, context: &mut Context) {
-    let is_left_alone = LEFT_ALONE.iter().any(|attribute| function.has_attribute(attribute))
+    if context.triple().is_gpu()
         || function.has_block_addresses()
-        || !function.all_instructions().any(|at| function.involves_floats(at));
-    if is_left_alone || context.triple().is_gpu() {
+        || !function.all_instructions().any(|at| computes_floats(function, at))
+    {
         return;
     }
-    let machine = Machine::of(function, &context.processor(function));
+    let machine = match LEFT_ALONE.into_iter().find(|attribute| function.has_attribute(attribute)) {
+        Some(attribute) => Err(Cause::Function(attribute)),
+        None => Machine::of(function, &context.processor(function)).ok_or(Cause::NothingToGain),
+    };
     let mut rounds = Rounds { machine, decided: FxHashSet::default(), is_first: true };
     if rounds.run(function, context) {
         rounds.is_first = false;
         rounds.run(function, context);
     }
-    if let Some(machine) = machine {
+    if let Ok(machine) = machine {
         neighbours::run(function, context, &machine);
     }
 }
 
 struct Rounds {
-    machine: Option<Machine>,
+    machine: Result<Machine, Cause>,
     /// The headers of the loops that need no second look.
     decided: FxHashSet<Block>,
     is_first: bool,
@@ -144,7 +146,7 @@ impl Rounds {
         id: LoopId,
     ) -> Result<Decision, Obstacle> {
         let back_edge = loops.back_edge(function, id);
-        let machine = self.machine.ok_or(Cause::NothingToGain.at(back_edge))?;
+        let machine = self.machine.map_err(|cause| cause.at(back_edge))?;
         if hints::wish(function, back_edge) == Wish::Scalar {
             return Err(Cause::Pragma.at(back_edge));
         }
@@ -181,16 +183,8 @@ impl Rounds {
         let plan = match widen::Plan::new(function, context, &site, &whole) {
             Ok(plan) => Plan::Widen(plan.into()),
             Err(found) => {
-                if std::env::var("DBG").is_ok() {
-                    eprintln!(
-                        "{} {:?} {:?} {:?}",
-                        function.name,
-                        found.cause,
-                        function.op(found.at),
-                        crate::remark::Location::of(function, found.at).map(|it| it.line)
-                    );
-                }
-                let may_batch = self.is_first && has_calls && context.options.allows(batch::RULE);
+                let may_batch =
+                    self.is_first && has_calls && context.options.allows(verdict::BATCH_LOOP);
                 let plan = may_batch.then(|| batch::Plan::new(function, context, &site, &whole));
                 Plan::Batch(plan.flatten().ok_or(obstacle.unwrap_or(found))?.into())
             }
@@ -212,7 +206,6 @@ fn carry_out(function: &mut Function, context: &mut Context, decisions: &[Decisi
                 plan.carry_out(function, site, survey, &mut repairs);
             }
             Plan::Batch(plan) => {
-                verdict::batched(function, context, site.back_edge, plan.calls());
                 plan.carry_out(function, site, survey, &mut repairs, &mut buffers);
             }
         }

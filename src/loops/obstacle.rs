@@ -4,6 +4,8 @@ use crate::ir::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
+    /// The function has this attribute.
+    Function(&'static str),
     Pragma,
     /// Too large, or with several back edges.
     Shape,

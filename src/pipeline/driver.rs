@@ -76,7 +76,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
     if !is_verified {
         session.run_function_passes(&[], true)?;
     }
-    crate::loops::reductions::spare_guarded(&mut session.findings.remarks);
+    crate::standins::reductions::spare_guarded(&mut session.findings.remarks);
     crate::guard::advice::drop_unreachable(&mut session.findings.remarks, options, triple);
     Ok(session.findings)
 }

@@ -26,12 +26,9 @@ const ORDERS: &[Order] = &[
     before("amdgpu-simplifylib", "guard"),
     // Rules take a flag at its word, and the late passes ask for permissions.
     before("guard", "instcombine"),
-    before("guard", "reductions"),
     before("guard", "inline-math"),
     // An exact fold is better than any expansion, and cannot see through one.
     before("instcombine", "inline-math"),
-    // An expansion is no longer a call that a report can name.
-    before("reductions", "inline-math"),
     before("guard", "loops"),
     // It needs to see calls, and makes calls that nothing else can compile.
     before("loops", "inline-math"),

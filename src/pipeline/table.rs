@@ -7,10 +7,12 @@ use super::{Context, Options, Session, order};
 use crate::gpu::{codegenprepare, device_library, propagate_attributes};
 use crate::guard::{self, marks, strict};
 use crate::ir::Function;
-use crate::loops::{self, reductions};
+use crate::loops;
 use crate::math;
 use crate::simplify::{combine, dce, inline, mem2reg};
-use crate::standins::{expand_reductions, inferattrs, partial_inliner, print_cost, slp};
+use crate::standins::{
+    expand_reductions, inferattrs, partial_inliner, print_cost, reductions, slp,
+};
 use crate::target::{Arch, Triple};
 use crate::text::ReadError;
 
@@ -104,8 +106,7 @@ const EARLY: &[(&str, Targets)] = &[
     ("instcombine", ALL),
     ("amdgpu-simplifylib", AMDGPU),
 ];
-const LATE: &[(&str, Targets)] =
-    &[("reductions", ALL), ("loops", ALL), ("inline-math", ALL), ("dce", ALL)];
+const LATE: &[(&str, Targets)] = &[("loops", ALL), ("inline-math", ALL), ("dce", ALL)];
 const GUARD: &[(&str, Targets)] = &[("guard", ALL)];
 
 #[derive(Clone, Debug)]

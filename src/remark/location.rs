@@ -21,12 +21,17 @@ pub struct Location {
 }
 
 impl Location {
-    /// Of an instruction; failing that, of its function.
-    pub(crate) fn of(function: &Function, at: Value) -> Option<Location> {
-        Location::from_node(
-            function,
-            function.location(at).or(function.header().attachments.get("dbg"))?,
-        )
+    /// Of an instruction. LLVM gives line 0 to what it merges, so its neighbours may speak for it,
+    /// and failing them its function.
+    pub(crate) fn of<'m>(function: &Function<'m>, at: Value) -> Option<Location> {
+        const NEIGHBOURS: usize = 8;
+        let has_line = |node: &&'m str| {
+            function.metadata(node).is_some_and(|it| it.field("line") != Some("0"))
+        };
+        let near = [at].into_iter().chain(function.preceding(at).take(NEIGHBOURS));
+        let near = near.chain(function.following(at).take(NEIGHBOURS));
+        let own = near.filter_map(|it| function.location(it)).find(has_line);
+        Location::from_node(function, own.or(function.header().attachments.get("dbg"))?)
     }
 
     /// Of a `DILocation` or a `DISubprogram`.

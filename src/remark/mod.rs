@@ -1,8 +1,10 @@
 //! What the optimizer did or declined to do, and why, as data.
 
+mod llvm;
 mod location;
 mod symbol;
 
+pub(crate) use llvm::{LlvmRemark, LlvmRemarkKind};
 pub use location::Location;
 use serde::Serialize;
 pub use symbol::{demangle, spellings};

@@ -19,7 +19,7 @@ const REMEDIES: [(&str, &[&str], Option<&str>); 8] = [
     ("no-errno", &["-fno-math-errno"], None),
 ];
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Advice {
     options: Vec<&'static str>,
     /// An alternative that is limited to one block.

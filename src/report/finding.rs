@@ -6,6 +6,7 @@ use std::iter::successors;
 use serde::Serialize;
 
 use super::advice::Advice;
+use super::loops::Verdict;
 use crate::remark::{Effect, Location, Remark, RemarkKind, demangle};
 
 /// What only the file system knows.
@@ -37,6 +38,12 @@ pub struct Finding {
     pub effect: Effect,
     /// For a missed rewrite.
     pub advice: Option<Advice>,
+    /// If it is about a whole loop.
+    #[serde(rename = "loop")]
+    pub verdict: Option<Verdict>,
+    /// What keeps that loop scalar.
+    #[serde(skip)]
+    pub obstacle: Option<Place>,
 }
 
 /// Remarks are repeats if these agree. The function counts only where there is no place.
@@ -55,7 +62,7 @@ impl Findings {
         // Inside `std::pow`, that is the user's call.
         let visible = |at: &Location| {
             let mut frames = successors(Some(at), |frame| frame.inlined_at.as_deref());
-            frames.find(|frame| !files.is_hidden(frame)).map(place)
+            frames.find(|frame| frame.line > 0 && !files.is_hidden(frame)).map(place)
         };
         let mut places = remark.related.iter().filter_map(visible);
         // A test inside a library's template is shown where the user's values meet it.
@@ -75,6 +82,9 @@ impl Findings {
             self.hidden.extend((!is_idiom || !remark.flags.is_empty()).then_some(key));
             return;
         }
+        let verdict = Verdict::of(&remark);
+        let is_stopped = verdict.is_some() && remark.kind == RemarkKind::Missed;
+        let obstacle = remark.related.first().filter(|_| is_stopped).and_then(visible);
         let related: Vec<_> = places.filter(|other| Some(other) != location.as_ref()).collect();
         let function = demangle(&remark.function);
         let finding = self.shown.entry(key).or_insert_with(|| Finding {
@@ -89,6 +99,8 @@ impl Findings {
             flags: remark.flags,
             lacks: remark.lacks,
             effect: remark.effect,
+            verdict,
+            obstacle,
         });
         finding.related.extend(related);
         finding.functions.insert(function);
@@ -106,17 +118,19 @@ impl Finding {
     }
 
     pub fn is_exact(&self) -> bool {
-        self.effect == Effect::Exact
+        matches!(self.effect, Effect::Exact | Effect::Bounded(0.0))
+            && self.verdict.as_ref().is_none_or(|it| it.liberties.is_empty())
     }
 
     pub fn label(&self) -> &'static str {
-        kind_label(self.kind)
+        self.verdict.as_ref().map_or(kind_label(self.kind), |it| it.verdict)
     }
 
     /// The sentences under the message, each after `note` or `help`.
     pub fn notes(&self) -> Vec<(&'static str, String)> {
         let flags = self.flags.join(" ");
         let mut notes = match self.kind {
+            _ if let Some(verdict) = &self.verdict => vec![verdict.note()],
             RemarkKind::Applied if flags.is_empty() => {
                 vec!["needs no flag".to_owned(), self.values()]
             }

@@ -15,7 +15,12 @@ impl Report {
     pub fn html(&self) -> String {
         let mut files: BTreeMap<&str, BTreeMap<u32, Marks>> = BTreeMap::new();
         let mut unplaced = String::new();
+        let mut loops = String::new();
         for (number, finding) in self.findings.iter().enumerate() {
+            if finding.verdict.is_some() {
+                loops += &self.excerpt(number, finding);
+                continue;
+            }
             let mut is_placed = false;
             for place in finding.places() {
                 let token = self.sources.get(&place.file).and_then(|source| source.token(place));
@@ -28,8 +33,9 @@ impl Report {
                 unplaced += &card(number, finding);
             }
         }
-        let mut sections: String =
-            files.iter().map(|(name, lines)| section(name, &self.listing(name, lines))).collect();
+        let mut sections = if loops.is_empty() { loops } else { section("Loops", &loops) };
+        sections
+            .extend(files.iter().map(|(name, lines)| section(name, &self.listing(name, lines))));
         if !unplaced.is_empty() {
             sections += &section("Without source", &unplaced);
         }
@@ -54,12 +60,29 @@ impl Report {
         KINDS.into_iter().filter_map(filter).collect()
     }
 
+    /// A loop's card, with the lines that it names.
+    fn excerpt(&self, number: usize, finding: &Finding) -> String {
+        let mut lines: BTreeMap<_, Marks> = BTreeMap::new();
+        for place in finding.places() {
+            let token = self.sources.get(&place.file).and_then(|source| source.token(place));
+            lines
+                .entry((&place.file, place.line))
+                .or_default()
+                .extend(token.map(|it| (number, false, it)));
+        }
+        let shown = lines.into_iter().filter_map(|((file, line), marks)| {
+            let source = self.sources.get(file)?;
+            Some(numbered(line, &self.code(source, source.line(line)?, marks)))
+        });
+        format!("<section>{}{}</section>\n", card(number, finding), shown.collect::<String>())
+    }
+
     fn listing(&self, file: &str, lines: &BTreeMap<u32, Marks>) -> String {
         let (source, mut out) = (&self.sources[file], String::new());
         for (number, line) in (1..).map_while(|number| Some((number, source.line(number)?))) {
             let marks = lines.get(&number).map_or(&[][..], Vec::as_slice);
             let code = self.code(source, line, marks.to_vec());
-            out += &format!("<div class=\"line\"><span>{number}</span><code>{code}</code></div>\n");
+            out += &numbered(number, &code);
             let own = marks.iter().filter(|(_, is_main, _)| *is_main);
             out.extend(own.map(|&(number, ..)| card(number, &self.findings[number])));
         }
@@ -75,7 +98,7 @@ impl Report {
             out += &format!(
                 "{}<mark class=\"{}\" data-findings=\"{}\">{}</mark>",
                 escape(&source.text[copied..start]),
-                self.findings[marks[0].0].label(),
+                kind_label(self.findings[marks[0].0].kind),
                 numbers.join(" "),
                 escape(&source.text[start..end])
             );
@@ -83,6 +106,10 @@ impl Report {
         }
         out + &escape(&source.text[copied..line.end])
     }
+}
+
+fn numbered(line: u32, code: &str) -> String {
+    format!("<div class=\"line\"><span>{line}</span><code>{code}</code></div>\n")
 }
 
 fn section(title: &str, body: &str) -> String {
@@ -106,10 +133,13 @@ fn card(number: usize, finding: &Finding) -> String {
         |(label, note): (&str, String)| format!("<li class=\"{label}\">{}</li>", prose(&note));
     let place = finding.location.iter().map(|at| ("note", format!("at {}:{}", at.file, at.line)));
     let notes: String = finding.notes().into_iter().chain(place).map(item).collect();
-    let (kind, rule, message) = (finding.label(), escape(finding.rule), prose(&finding.message));
+    let kind = kind_label(finding.kind);
+    let label = finding.label();
+    let rule = escape(finding.rule);
+    let message = prose(&finding.message);
     format!(
         "<article id=\"finding-{number}\" class=\"{kind}\" data-exact=\"{}\">\
-         <p><b>{kind}</b> <code>{rule}</code> {message}</p><ul>{notes}</ul></article>\n",
+         <p><b>{label}</b> <code>{rule}</code> {message}</p><ul>{notes}</ul></article>\n",
         finding.is_exact()
     )
 }

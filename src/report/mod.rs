@@ -3,6 +3,7 @@
 mod advice;
 mod finding;
 mod html;
+mod loops;
 mod sarif;
 mod text;
 
@@ -14,17 +15,18 @@ use serde::Serialize;
 
 use self::finding::Finding;
 pub use self::finding::{Files, Findings};
+pub use self::loops::hear_llvm;
 use crate::remark::RemarkKind;
 
 /// Every format says this.
 const SCOPE: &str =
-    "Only binade's own decisions are listed. LLVM runs afterwards, and its rewrites are not shown.";
+    "A loop's verdict includes what LLVM does with it. LLVM's other rewrites are not shown.";
 
 const KINDS: [RemarkKind; 4] =
     [RemarkKind::Applied, RemarkKind::Protected, RemarkKind::Missed, RemarkKind::Skipped];
 
 pub struct Report {
-    /// In order of file and line.
+    /// Loops first, and then in order of file and line.
     findings: Vec<Finding>,
     summary: Summary,
     sources: BTreeMap<String, Source>,
@@ -32,6 +34,9 @@ pub struct Report {
 
 #[derive(Serialize)]
 struct Summary {
+    loops: usize,
+    /// Those of the loops that run on vectors, whole or in part.
+    vectorized: usize,
     applied: usize,
     /// Those of the applied rewrites that can change values.
     inexact: usize,
@@ -47,14 +52,21 @@ impl Report {
     pub fn new(found: Findings, read: impl Fn(&str) -> Option<Vec<u8>>) -> Report {
         let (mut findings, hidden) = found.into_sorted();
         drop_advice_against_guard(&mut findings);
+        loops::gather(&mut findings);
+        findings.sort_by_key(|finding| finding.verdict.is_none());
         let places = findings.iter().flat_map(Finding::places);
         let files: BTreeSet<_> = places.map(|place| &place.file).collect();
         let source = |file: &String| Some((file.clone(), Source::new(read(file)?)));
         let sources = files.into_iter().filter_map(source).collect();
-        let of_kind = |kind| findings.iter().filter(move |finding| finding.kind == kind);
+        let (all_loops, others) =
+            findings.split_at(findings.partition_point(|it| it.verdict.is_some()));
+        let loops = all_loops.len();
+        let vectorized = all_loops.iter().filter(|it| it.kind == RemarkKind::Applied).count();
+        let of_kind = |kind| others.iter().filter(move |finding| finding.kind == kind);
         let [applied, protected, missed, skipped] = KINDS.map(|kind| of_kind(kind).count());
         let inexact = of_kind(RemarkKind::Applied).filter(|finding| !finding.is_exact()).count();
-        let summary = Summary { applied, inexact, protected, missed, skipped, hidden };
+        let summary =
+            Summary { loops, vectorized, applied, inexact, protected, missed, skipped, hidden };
         Report { findings, summary, sources }
     }
 
@@ -75,10 +87,15 @@ impl Report {
     }
 
     fn summary_line(&self) -> String {
-        let Summary { applied, inexact, protected, missed, skipped, hidden } = self.summary;
+        let Summary { loops, vectorized, applied, inexact, protected, missed, skipped, hidden } =
+            self.summary;
         let mut line = format!(
             "{applied} applied ({inexact} can change values), {protected} protected, {missed} missed"
         );
+        if loops > 0 {
+            let noun = if loops == 1 { "loop" } else { "loops" };
+            line = format!("{vectorized} of {loops} {noun} on vectors; {line}");
+        }
         if skipped > 0 {
             line += &format!(", {skipped} skipped");
         }

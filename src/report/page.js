@@ -9,6 +9,9 @@ function filterFindings() {
       (byId("inexact").checked && card.dataset.exact === "true") ||
       !card.textContent.toLowerCase().includes(query);
   }
+  for (const loop of document.querySelectorAll("section")) {
+    loop.hidden = loop.querySelector("article").hidden;
+  }
   for (const mark of document.querySelectorAll("mark")) {
     const cards = mark.dataset.findings.split(" ").map((number) => byId(`finding-${number}`));
     mark.className = cards.find((card) => !card.hidden)?.className ?? "";

@@ -5,5 +5,6 @@ pub mod expand_reductions;
 pub mod inferattrs;
 pub mod partial_inliner;
 pub mod print_cost;
+pub mod reductions;
 pub mod slp;
 pub mod string_calls;

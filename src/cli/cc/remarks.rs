@@ -4,25 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use crate::cli::sources;
-
-/// What the loop vectorizer made of a loop.
-#[derive(Clone, Debug, PartialEq)]
-pub struct LlvmRemark {
-    pub kind: LlvmRemarkKind,
-    /// As debug information spells it.
-    pub file: String,
-    pub line: u32,
-    pub column: u32,
-    pub message: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum LlvmRemarkKind {
-    Passed,
-    Missed,
-    /// The reason for a miss.
-    Analysis,
-}
+use crate::remark::{LlvmRemark, LlvmRemarkKind};
 
 /// `remark: FILE:LINE:COLUMN: TEXT`, taken apart.
 fn located(line: &str) -> Option<(&str, u32, u32, &str)> {

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::process::Output;
 
 use super::Split;
-use super::remarks::{self, LlvmRemark};
+use super::remarks;
 use super::waiting::Waiting;
 use crate::cli::tuning::Project;
 use crate::guard::advice;
 use crate::pipeline::{Findings, Stage};
+use crate::remark::LlvmRemark;
 use crate::{Error, Module};
 
 pub struct Staged {

@@ -13,16 +13,14 @@ use dependences::{Dependences, Passing};
 use stages::Stages;
 pub use write::Buffers;
 
-use super::Site;
 use super::clone::Slice;
 use super::gate::{Terms, used_outside};
 use super::machine::bits_of;
 use super::operations::expansion;
+use super::{Site, hints};
 use crate::analysis::loops::{Reference, Survey};
 use crate::ir::{Function, Intrinsic, Op, Value};
 use crate::pipeline::Context;
-
-pub const RULE: &str = "batch-loop";
 
 /// The iterations of a block.
 const BLOCK: u32 = 64;
@@ -33,6 +31,7 @@ const STAGE_START: usize = 16;
 const STAGE_STEP: usize = 2;
 
 struct Stage {
+    purpose: hints::Stage,
     slice: Slice,
     /// Its phis of the header.
     carried: Vec<Value>,
@@ -142,10 +141,6 @@ impl Plan {
         (!is_short && plan.bytes(function)? <= MOST_BYTES).then_some(plan)
     }
 
-    pub fn calls(&self) -> &[Value] {
-        &self.calls
-    }
-
     fn buffered(&self) -> impl Iterator<Item = Value> {
         self.stages.iter().flat_map(|stage| stage.exports.iter().copied())
     }
@@ -227,7 +222,15 @@ fn slices(
         imports.retain(|&value| dependences.needs_stage(value) && stage_of(value) < number);
         let exports = imported.iter().copied().filter(|&value| stage_of(value) == number).collect();
         imported.extend(&imports);
-        stages.push(Stage { slice, carried, imports, exports, speculates: number < certain_from });
+        let purpose = if number % 2 == 1 { hints::Stage::Vector } else { hints::Stage::Serial };
+        stages.push(Stage {
+            purpose,
+            slice,
+            carried,
+            imports,
+            exports,
+            speculates: number < certain_from,
+        });
     }
     stages.reverse();
     stages

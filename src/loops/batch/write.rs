@@ -189,7 +189,7 @@ impl Shared<'_> {
         code.set(counter, next);
         let is_over = code.icmp(IntPredicate::Eq, next, size);
         let back_edge = code.branch(is_over, after, top);
-        gate.describe(code, back_edge, &[hints::STAGE]);
+        gate.describe(code, back_edge, &[stage.purpose.property()]);
         code.enter(after);
     }
 

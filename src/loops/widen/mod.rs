@@ -31,7 +31,7 @@ use super::gate::{Gate, Repairs, Terms, room_in_page};
 use super::hints::{self, Wish};
 use super::machine::Machine;
 use super::obstacle::{Cause, Obstacle};
-use super::verdict::Deed;
+use super::verdict::{Deed, VECTOR_LOOP};
 use crate::analysis::loops::Survey;
 use crate::ir::{Combiner, Function, IntPredicate, Op, Type, Value};
 use crate::pipeline::Context;
@@ -58,6 +58,8 @@ impl Plan {
         let machine = site.machine;
         if survey.body.has_inner_loop() {
             return Err(Cause::InnerLoop.at(at));
+        } else if !context.options.allows(VECTOR_LOOP) {
+            return Err(Cause::NothingToGain.at(at));
         }
         let mut graph = read::read(function, context, site, survey)?;
         let roles = carried::classify(function, context, &mut graph)?;

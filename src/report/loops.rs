@@ -1,0 +1,132 @@
+//! One verdict for each loop, from what binade did and what LLVM did after it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::finding::{Finding, Place};
+use crate::loops::verdict::{BATCH_LOOP, LEFT_TO_LLVM, SCALAR_LOOP, VECTOR_LOOP};
+use crate::remark::{LlvmRemark, LlvmRemarkKind, Remark, RemarkKind};
+
+const LLVM: &str = "loop-vectorize";
+/// For a loop whose fate nobody has asked LLVM about.
+const UNDECIDED: &str = "undecided";
+
+#[derive(Serialize)]
+pub struct Verdict {
+    pub verdict: &'static str,
+    pub liberties: Vec<Liberty>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Liberty {
+    SplitSums,
+    MaxUlp,
+}
+
+impl Verdict {
+    pub fn of(remark: &Remark) -> Option<Verdict> {
+        let verdict = match remark.rule {
+            VECTOR_LOOP => "vectorized",
+            BATCH_LOOP => "batched",
+            SCALAR_LOOP if remark.message == LEFT_TO_LLVM => UNDECIDED,
+            SCALAR_LOOP => "scalar",
+            _ => return None,
+        };
+        Some(Verdict { verdict, liberties: Vec::new() })
+    }
+
+    pub fn note(&self) -> String {
+        let taken = self.liberties.iter().map(|liberty| match liberty {
+            Liberty::SplitSums => "its sums are split",
+            Liberty::MaxUlp => "its math calls may be a few ULP off",
+        });
+        match taken.collect::<Vec<_>>().join(", and ") {
+            none if none.is_empty() => "takes no liberty".to_owned(),
+            some => some,
+        }
+    }
+}
+
+/// Corrects the remarks on the loops that binade left, by what LLVM's vectorizer said of them.
+pub fn hear_llvm(remarks: &mut Vec<Remark>, vectorizer: &[LlvmRemark]) {
+    let mut said = FxHashMap::<_, Vec<_>>::default();
+    for remark in vectorizer {
+        said.entry((remark.file.as_str(), remark.line, remark.column)).or_default().push(remark);
+    }
+    let mut overcome = FxHashSet::default();
+    for remark in remarks.iter_mut().filter(|remark| remark.rule == SCALAR_LOOP) {
+        let Some(at) = &remark.location else { continue };
+        let said = said.get(&(at.file.as_str(), at.line, at.column)).map_or(&[][..], Vec::as_slice);
+        let find =
+            |kind, start| said.iter().find(|it| it.kind == kind && it.message.starts_with(start));
+        let is_left = remark.message == LEFT_TO_LLVM;
+        let is_missed = find(LlvmRemarkKind::Missed, "loop not vectorized").is_some();
+        // LLVM names no function, so copies of one loop cannot be told apart.
+        if let Some(passed) =
+            find(LlvmRemarkKind::Passed, "vectorized").filter(|_| is_left || !is_missed)
+        {
+            let copies = if is_missed { ", in some of its copies" } else { "" };
+            let lanes = passed.message.split([':', ',']).nth(1).unwrap_or_default().trim();
+            remark.message = format!("LLVM runs {lanes} iterations at a time{copies}");
+            remark.kind = RemarkKind::Applied;
+            remark.rule = VECTOR_LOOP;
+            remark.pass = LLVM;
+            overcome.extend(remark.related.drain(..remark.related.len().min(1)));
+        } else if is_left {
+            remark.message = match find(LlvmRemarkKind::Analysis, "").or(said.first()) {
+                Some(cause) => format!(
+                    "LLVM says: {}",
+                    cause.message.trim_start_matches("loop not vectorized: ")
+                ),
+                None => "LLVM's vectorizer did not run on it".to_owned(),
+            };
+        }
+    }
+    remarks.retain(|it| {
+        it.kind != RemarkKind::Missed
+            || !it.location.as_ref().is_some_and(|at| overcome.contains(at))
+    });
+}
+
+/// Gives each loop the liberties of the findings within it. A miss at its obstacle knows more about
+/// the cause, and becomes part of the loop's finding.
+pub fn gather(findings: &mut [Finding]) {
+    let mut liberties = FxHashMap::<Place, Vec<Liberty>>::default();
+    let mut misses = FxHashMap::default();
+    for finding in findings.iter().filter(|finding| finding.verdict.is_none()) {
+        let (places, liberty) = match (finding.kind, finding.rule) {
+            (RemarkKind::Applied, "split-sum") => (finding.places().collect(), Liberty::SplitSums),
+            (RemarkKind::Applied, "expand-call") if !finding.is_exact() => {
+                (Vec::from_iter(&finding.location), Liberty::MaxUlp)
+            }
+            (RemarkKind::Missed, "expand-call" | "ordered-reduction") => {
+                misses.extend(
+                    finding
+                        .location
+                        .clone()
+                        .map(|at| (at, (finding.message.clone(), finding.advice.clone()))),
+                );
+                continue;
+            }
+            _ => continue,
+        };
+        places
+            .into_iter()
+            .for_each(|place| liberties.entry(place.clone()).or_default().push(liberty));
+    }
+    for finding in findings.iter_mut().filter(|finding| finding.verdict.is_some()) {
+        let within = |liberty: &Liberty| {
+            finding.places().any(|at| liberties.get(at).is_some_and(|all| all.contains(liberty)))
+        };
+        let taken = [Liberty::SplitSums, Liberty::MaxUlp].into_iter().filter(within).collect();
+        finding.verdict.as_mut().expect("a loop").liberties = taken;
+        if let Some((message, advice)) = finding.obstacle.as_ref().and_then(|at| misses.get(at)) {
+            finding.message.clone_from(message);
+            finding.advice.clone_from(advice);
+        }
+        if finding.kind == RemarkKind::Missed {
+            finding.related.retain(|place| Some(place) == finding.obstacle.as_ref());
+        }
+    }
+}
