@@ -72,3 +72,9 @@ impl Machine {
 pub fn bits_of(element: Type) -> u32 {
     element.scalar_bits().unwrap_or(64)
 }
+
+/// For how long so many lanes keep the divider busy, in simple instructions.
+pub fn divider_time(element: Type, lanes: u32) -> usize {
+    let per_128_bits = if bits_of(element) > 32 { 8 } else { 5 };
+    per_128_bits * (lanes * bits_of(element)).div_ceil(128) as usize
+}

@@ -18,6 +18,7 @@ mod widen;
 
 use std::rc::Rc;
 
+use batch::Seeds;
 use gate::Repairs;
 use hints::Wish;
 use machine::Machine;
@@ -183,10 +184,17 @@ impl Rounds {
         let plan = match widen::Plan::new(function, context, &site, &whole) {
             Ok(plan) => Plan::Widen(plan.into()),
             Err(found) => {
-                let may_batch =
-                    self.is_first && has_calls && context.options.allows(verdict::BATCH_LOOP);
-                let plan = may_batch.then(|| batch::Plan::new(function, context, &site, &whole));
-                Plan::Batch(plan.flatten().ok_or(obstacle.unwrap_or(found))?.into())
+                let obstacle = obstacle.unwrap_or(found);
+                // LLVM does not vectorize such a loop either.
+                let is_serial =
+                    found.cause.is_serial_part() && hints::wish(function, back_edge) == Wish::None;
+                let seeds = if has_calls { Seeds::Calls } else { Seeds::Arithmetic };
+                let may_batch = self.is_first
+                    && (has_calls || is_serial)
+                    && context.options.allows(verdict::BATCH_LOOP);
+                let plan =
+                    may_batch.then(|| batch::Plan::new(function, context, &site, &whole, seeds));
+                Plan::Batch(plan.flatten().ok_or(obstacle)?.into())
             }
         };
         Ok(Decision { id, site, survey: whole, plan })

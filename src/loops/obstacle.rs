@@ -37,6 +37,11 @@ pub struct Obstacle {
 }
 
 impl Cause {
+    pub fn is_serial_part(self) -> bool {
+        use Cause::*;
+        matches!(self, Carried | OrderedSum | WatchedSum | Scatter | Dependence | Exit)
+    }
+
     pub fn at(self, at: Value) -> Obstacle {
         Obstacle { cause: self, at }
     }

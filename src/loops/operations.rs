@@ -113,3 +113,7 @@ pub fn has_vector_form(
             op => op.is_arithmetic(),
         }
 }
+
+pub fn uses_divider(function: &Function, at: Value) -> bool {
+    function.op(at) == Op::FDiv || math::named_function(function, at) == Some(MathFn::Sqrt)
+}

@@ -4,7 +4,7 @@ use super::hints::{self, Stage};
 use super::obstacle::{Cause, Obstacle};
 use crate::analysis::loops::Loop;
 use crate::float::FastMath;
-use crate::ir::{Flags, Function, Op, Value};
+use crate::ir::{Flags, Function, Value};
 use crate::math::named_function;
 use crate::pipeline::Context;
 use crate::remark::{Location, Remark, RemarkKind, demangle};

@@ -74,12 +74,13 @@ pub fn hear_llvm(remarks: &mut Vec<Remark>, vectorizer: &[LlvmRemark]) {
             remark.pass = LLVM;
             overcome.extend(remark.related.drain(..remark.related.len().min(1)));
         } else if is_left {
-            remark.message = match find(LlvmRemarkKind::Analysis, "").or(said.first()) {
-                Some(cause) => format!(
-                    "LLVM says: {}",
-                    cause.message.trim_start_matches("loop not vectorized: ")
-                ),
-                None => "LLVM's vectorizer did not run on it".to_owned(),
+            let causes = said.iter().filter_map(|it| {
+                it.message.strip_prefix("loop not vectorized: ").or(it.message.strip_prefix("the "))
+            });
+            remark.message = match causes.rev().find(|cause| !cause.contains("interleav")) {
+                Some(cause) => format!("LLVM says: {cause}"),
+                None if said.is_empty() => "LLVM's vectorizer did not run on it".to_owned(),
+                None => "LLVM's vectorizer declined it".to_owned(),
             };
         }
     }

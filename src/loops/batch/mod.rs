@@ -3,6 +3,7 @@
 //! The iterations are cut into blocks. For each block a chain of [`stages`] runs, each a loop over
 //! a slice of the body, with buffers between them. [`dependences`] says what may pass what.
 
+mod cost;
 mod dependences;
 mod stages;
 mod write;
@@ -10,13 +11,12 @@ mod write;
 use std::collections::BTreeSet;
 
 use dependences::{Dependences, Passing};
+pub use stages::Seeds;
 use stages::Stages;
 pub use write::Buffers;
 
 use super::clone::Slice;
 use super::gate::{Terms, used_outside};
-use super::machine::bits_of;
-use super::operations::expansion;
 use super::{Site, hints};
 use crate::analysis::loops::{Reference, Survey};
 use crate::ir::{Function, Intrinsic, Op, Value};
@@ -26,12 +26,9 @@ use crate::pipeline::Context;
 const BLOCK: u32 = 64;
 /// A loop's buffers take at most this much of the stack.
 const MOST_BYTES: u64 = 16 << 10;
-/// In simple instructions: starting a stage, and one of its iterations.
-const STAGE_START: usize = 16;
-const STAGE_STEP: usize = 2;
 
 struct Stage {
-    purpose: hints::Stage,
+    number: usize,
     slice: Slice,
     /// Its phis of the header.
     carried: Vec<Value>,
@@ -41,9 +38,15 @@ struct Stage {
     speculates: bool,
 }
 
+impl Stage {
+    fn purpose(&self) -> hints::Stage {
+        if self.number % 2 == 1 { hints::Stage::Vector } else { hints::Stage::Serial }
+    }
+}
+
 pub struct Plan {
     stages: Vec<Stage>,
-    calls: Vec<Value>,
+    seeds: Vec<Value>,
     /// The last stage takes these departures. At the others, the first stage cuts the block.
     late_exits: BTreeSet<Value>,
     /// What the code after those needs.
@@ -64,13 +67,14 @@ impl Plan {
         context: &Context,
         site: &Site,
         survey: &Survey,
+        seeds: Seeds,
     ) -> Option<Plan> {
         let body = &survey.body;
         if !body.instructions.iter().all(|&at| can_be_copied(function, at)) {
             return None;
         }
         let dependences = Dependences { function, context, machine: &site.machine, survey };
-        let numbers = Stages::find(&dependences)?;
+        let numbers = Stages::find(&dependences, seeds)?;
         let stage_of = |at| numbers.of(&dependences, at);
         let lessons = &numbers.lessons;
 
@@ -123,7 +127,7 @@ impl Plan {
         };
         let mut plan = Plan {
             stages,
-            calls: numbers.calls.clone(),
+            seeds: numbers.seeds.clone(),
             late_exits: lessons.late_exits.clone(),
             results,
             watched,
@@ -135,7 +139,7 @@ impl Plan {
                 .any(|&it| function.calls(it, Intrinsic::NoAliasScope)),
             terms,
         };
-        plan.terms.fewest = plan.fewest_iterations(&dependences, checks)?;
+        plan.terms.fewest = plan.fewest_iterations(&dependences, &numbers, checks)?;
         let is_short =
             survey.most_iterations(function).is_some_and(|it| i64::from(it) < plan.terms.fewest);
         (!is_short && plan.bytes(function)? <= MOST_BYTES).then_some(plan)
@@ -148,29 +152,6 @@ impl Plan {
     fn bytes(&self, function: &Function) -> Option<u64> {
         let sizes = self.buffered().map(|value| function.module.size_of(function.ty(value)));
         Some(sizes.sum::<Option<u64>>()? * u64::from(BLOCK))
-    }
-
-    /// From how many iterations on it pays, behind checks of this cost.
-    fn fewest_iterations(&self, dependences: &Dependences, checks: usize) -> Option<i64> {
-        let Dependences { function, context, machine, survey } = *dependences;
-        let mut scalar = 0;
-        let mut vector = 0;
-        let mut per_lane = 0;
-        for &call in &self.calls {
-            let (_, cost) = expansion(function, context, machine, call)?;
-            let argument = *function.operands(call).get(1)?;
-            let lanes = machine.vector_bits / bits_of(function.ty(argument));
-            let always_runs = survey.body.always_runs(function.block_of(call)?);
-            scalar += if always_runs { cost } else { cost * 2 / 3 };
-            vector += cost;
-            per_lane += cost.div_ceil(lanes as usize);
-        }
-        let moves = self.stages.iter().map(|it| it.imports.len() + it.exports.len()).sum::<usize>();
-        let tests = self.watched.len() + self.validated.len();
-        let added = (self.stages.len() - 1) * STAGE_STEP + moves / 2 + 2 * tests;
-        let saved = scalar.checked_sub(per_lane + added).filter(|&saved| 4 * saved > scalar)?;
-        let fixed = checks + self.stages.len() * STAGE_START + vector;
-        Some(fixed.div_ceil(saved).max(4) as i64)
     }
 }
 
@@ -222,9 +203,8 @@ fn slices(
         imports.retain(|&value| dependences.needs_stage(value) && stage_of(value) < number);
         let exports = imported.iter().copied().filter(|&value| stage_of(value) == number).collect();
         imported.extend(&imports);
-        let purpose = if number % 2 == 1 { hints::Stage::Vector } else { hints::Stage::Serial };
         stages.push(Stage {
-            purpose,
+            number,
             slice,
             carried,
             imports,

@@ -13,8 +13,8 @@ const MOST_ATTEMPTS: usize = 8;
 /// Where a group of instructions that depend on each other wants to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Taste {
-    /// Math calls, which are what vector stages are made for.
-    Call,
+    /// What vector stages are made for.
+    Seed,
     /// The first vector stage that needs no new one.
     Arithmetic,
     /// With its operand, which no buffer can hold.
@@ -27,26 +27,39 @@ enum Taste {
     Last,
 }
 
+/// What is worth a vector stage of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seeds {
+    Calls,
+    Arithmetic,
+}
+
 pub struct Stages {
     /// For each instruction of the body.
     numbers: Vec<usize>,
     pub lessons: Lessons,
-    /// The math calls that run on vectors.
-    pub calls: Vec<Value>,
+    pub seeds: Vec<Value>,
+    /// The groups of instructions that wait for themselves.
+    pub recurrences: Vec<Vec<Value>>,
 }
 
 impl Stages {
-    pub fn find(dependences: &Dependences) -> Option<Stages> {
+    pub fn find(dependences: &Dependences, seeds: Seeds) -> Option<Stages> {
         let flow = dependences.flow();
         let departures = dependences.survey.exits.open.iter().map(|it| it.branch);
         let late_exits =
             departures.filter(|&it| dependences.function.op(it) == Op::Invoke).collect();
         let mut lessons = Lessons { late_exits, ..Lessons::default() };
         for _ in 0..MOST_ATTEMPTS {
-            let mut stages = Stages::attempt(dependences, flow.clone(), lessons);
-            if stages.calls.is_empty() {
+            let mut stages = Stages::attempt(dependences, flow.clone(), lessons, seeds);
+            if stages.seeds.is_empty() {
                 return None;
             } else if !stages.learn(dependences) {
+                let instructions = &dependences.survey.body.instructions;
+                let cycles = kosaraju_scc(&flow).into_iter().filter(|group| group.len() > 1);
+                stages.recurrences = cycles
+                    .map(|group| group.iter().map(|it| instructions[it.index()]).collect())
+                    .collect();
                 return Some(stages);
             }
             lessons = stages.lessons;
@@ -58,7 +71,12 @@ impl Stages {
         self.numbers[dependences.node(at).index()]
     }
 
-    fn attempt(dependences: &Dependences, mut graph: Graph, lessons: Lessons) -> Stages {
+    fn attempt(
+        dependences: &Dependences,
+        mut graph: Graph,
+        lessons: Lessons,
+        seeds: Seeds,
+    ) -> Stages {
         let after_writes = dependences.order(&mut graph, &lessons);
         let ends_early = !lessons.late_exits.is_empty() || !lessons.validated.is_empty();
         let anchor = dependences.anchor(&lessons).filter(|_| ends_early);
@@ -74,15 +92,20 @@ impl Stages {
                 if !graph.contains_edge(node, node)
                     && !after_writes.contains(&instruction(node)) =>
             {
-                taste(dependences, instruction(node))
+                taste(dependences, instruction(node), seeds)
             }
             _ => Taste::Serial,
         };
         let groups = kosaraju_scc(&graph).into_iter().rev();
         let groups = groups.filter(|group| dependences.needs_stage(instruction(group[0])));
         let groups: Vec<_> = groups.map(|group| (taste_of(&group), group)).collect();
-        let calls = groups.iter().filter(|it| it.0 == Taste::Call).map(|it| instruction(it.1[0]));
-        Stages { numbers: number(&graph, &groups), lessons, calls: calls.collect() }
+        let seeds = groups.iter().filter(|it| it.0 == Taste::Seed).map(|it| instruction(it.1[0]));
+        Stages {
+            numbers: number(&graph, &groups),
+            lessons,
+            seeds: seeds.collect(),
+            recurrences: Vec::new(),
+        }
     }
 
     /// Says whether these stages rest on something that does not hold, or that is yet to be secured.
@@ -117,7 +140,7 @@ impl Stages {
 }
 
 /// Of an instruction that does not depend on itself.
-fn taste(dependences: &Dependences, at: Value) -> Taste {
+fn taste(dependences: &Dependences, at: Value, seeds: Seeds) -> Taste {
     let Dependences { function, context, machine, survey } = *dependences;
     let is_aggregate = |value| {
         function.module.member(function.ty(value), 0).is_some() && !function.ty(value).is_vector()
@@ -135,9 +158,15 @@ fn taste(dependences: &Dependences, at: Value) -> Taste {
         };
     }
     match function.op(at) {
-        _ if expansion(function, context, machine, at).is_some() => Taste::Call,
+        _ if expansion(function, context, machine, at).is_some() => Taste::Seed,
         Op::ExtractValue => Taste::Early,
         _ if is_aggregate(at) || !has_vector_form(function, context, machine, at) => Taste::Serial,
+        op if seeds == Seeds::Arithmetic
+            && (op.is_float_binary() || op == Op::Call)
+            && function.involves_floats(at) =>
+        {
+            Taste::Seed
+        }
         _ if function.involves_floats(at) => Taste::Arithmetic,
         _ => Taste::Late,
     }
@@ -158,12 +187,12 @@ fn number(graph: &Graph, groups: &[(Taste, Vec<NodeIndex>)]) -> Vec<usize> {
         neighbours(index, Incoming).map(|it| stages[it]).max().unwrap_or(0)
     };
 
-    // The calls and the serial parts come as early as they can, and so fix the number of stages.
+    // The seeds and the serial parts come as early as they can, and so fix the number of stages.
     let mut stages = vec![0; groups.len()];
     for (index, (taste, _)) in groups.iter().enumerate() {
         let earliest = earliest(&stages, index);
         stages[index] = match taste {
-            Taste::Call => earliest | 1,
+            Taste::Seed => earliest | 1,
             Taste::Serial | Taste::First | Taste::Last => earliest.next_multiple_of(2),
             _ => earliest,
         };
@@ -179,7 +208,7 @@ fn number(graph: &Graph, groups: &[(Taste, Vec<NodeIndex>)]) -> Vec<usize> {
     let mut limits = stages.clone();
     for (index, (taste, _)) in groups.iter().enumerate().rev() {
         limits[index] = match taste {
-            Taste::Call | Taste::First => stages[index],
+            Taste::Seed | Taste::First => stages[index],
             Taste::Serial => latest(&limits, index) & !1,
             Taste::Last => last,
             _ => latest(&limits, index),

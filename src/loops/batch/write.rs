@@ -189,7 +189,7 @@ impl Shared<'_> {
         code.set(counter, next);
         let is_over = code.icmp(IntPredicate::Eq, next, size);
         let back_edge = code.branch(is_over, after, top);
-        gate.describe(code, back_edge, &[stage.purpose.property()]);
+        gate.describe(code, back_edge, &[stage.purpose().property()]);
         code.enter(after);
     }
 
@@ -294,7 +294,7 @@ impl Editor for Copier<'_> {
         }
         if self.stage.speculates {
             // Poison must decide no branch, and an expanded call has some.
-            let decides = op.is_terminator() || plan.calls.contains(&original);
+            let decides = op.is_terminator() || plan.seeds.contains(&original);
             let mut operands: SmallVec<[Value; 4]> = operands.into();
             for operand in operands.iter_mut().filter(|_| decides) {
                 if code.block_of(*operand).is_some() {

@@ -8,7 +8,7 @@ use super::memory::Group;
 use super::schedule::Schedule;
 use crate::float::MathFn;
 use crate::ir::{Function, Intrinsic, Op, Type};
-use crate::loops::machine::{Machine, bits_of};
+use crate::loops::machine::{Machine, bits_of, divider_time};
 
 /// A division by the reciprocal, with the check of its range.
 const QUOTIENT: usize = 5;
@@ -51,12 +51,6 @@ impl Costs<'_, '_> {
         (lanes * bits_of(ty)).div_ceil(self.machine.vector_bits) as usize
     }
 
-    /// The time for which one register of `ty` keeps the divider busy.
-    fn divider(&self, ty: Type, lanes: u32) -> usize {
-        let per_256_bits = if ty == Type::DOUBLE { 16 } else { 10 };
-        per_256_bits * (lanes * bits_of(ty)).div_ceil(256) as usize
-    }
-
     fn uses_divider(&self, id: Id) -> bool {
         matches!(
             self.graph[id].kind,
@@ -70,7 +64,7 @@ impl Costs<'_, '_> {
         let types = node.inputs.iter().map(|&input| self.graph[input].ty).chain([node.ty]);
         let registers = types.map(|ty| self.registers_of(ty, lanes)).max().unwrap_or(1);
         match node.kind {
-            _ if self.uses_divider(id) => self.divider(node.ty, lanes),
+            _ if self.uses_divider(id) => divider_time(node.ty, lanes),
             Kind::Uniform(..)
             | Kind::Load(_)
             | Kind::Member(_)

@@ -146,6 +146,10 @@ impl Plan {
 
     /// LLVM vectorizes the rest itself. Under a pragma it also reorders sums as it likes.
     fn outdoes_llvm(&self, function: &Function, site: &Site, survey: &Survey) -> bool {
+        // The batch has counted on it.
+        if hints::stage(function, site.back_edge) == Some(hints::Stage::Vector) {
+            return true;
+        }
         let deeds = self.deeds();
         if hints::wish(function, site.back_edge) == Wish::Vector {
             return deeds

@@ -45,6 +45,7 @@ pub fn read<'m>(
         edges: FxHashMap::default(),
         mask: Graph::YES,
     };
+    reader.check_calls()?;
     reader.find_cells()?;
     for &at in &survey.body.instructions {
         reader.instruction(at)?;
@@ -81,6 +82,23 @@ impl Reader<'_, '_> {
     pub fn constant(&mut self, ty: Type, number: i128) -> Id {
         let value = self.function.int_constant(ty, number);
         self.graph.uniform(value, ty)
+    }
+
+    /// A call is the cause that users can do most about, so it is looked for first.
+    fn check_calls(&self) -> Result<(), Obstacle> {
+        let function = &*self.function;
+        let is_opaque = |&at: &Value| {
+            function.op(at).is_call()
+                && function.intrinsic(at).is_none()
+                && !has_vector_form(function, self.context, &self.site.machine, at)
+        };
+        self.survey
+            .body
+            .instructions
+            .iter()
+            .copied()
+            .find(is_opaque)
+            .map_or(Ok(()), |at| Err(Cause::Operation.at(at)))
     }
 
     fn instruction(&mut self, at: Value) -> Result<(), Obstacle> {
