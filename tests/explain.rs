@@ -32,6 +32,7 @@ fn parse(text: &str) -> Value {
 fn text_shows_each_decision_on_its_line() {
     let text = explain(&sandbox(), "");
     let expected = [
+        "scalar[scalar-loop]: `llvm.exp.f64` stays a call",
         "applied[",
         "--> my code.cpp:2:43",
         "^^^^^^^^\n",
@@ -41,8 +42,8 @@ fn text_shows_each_decision_on_its_line() {
         "removed `contract`",
         "missed[",
         "help: compile with `-fapprox-func`",
-        "summary: 1 applied",
-        "its rewrites are not shown",
+        "summary: 0 of 1 loop on vectors; 1 applied",
+        "rewrites are not shown",
     ];
     let find = |from: usize, part: &&str| Some(from + text[from..].find(part)?);
     assert!(expected.iter().try_fold(0, find).is_some() && !text.contains("/cmath"), "{text}");
@@ -63,7 +64,7 @@ fn system_headers_are_shown_on_request() {
 fn ir_a_source_and_a_database_agree() {
     let sandbox = sandbox();
     let direct = parse(&explain(&sandbox, "--format json"));
-    assert_eq!(direct["findings"][2]["advice"]["options"], json!(["-fapprox-func"]));
+    assert_eq!(direct["findings"][0]["advice"]["options"], json!(["-fapprox-func"]));
     let from_ir = sandbox.succeeds(&format!(
         "{COMMAND} -g -c -emit-llvm -Xclang -disable-llvm-passes 'my code.cpp' -o code.bc
         binade explain --format json code.bc"
@@ -84,7 +85,7 @@ fn ir_a_source_and_a_database_agree() {
 #[test]
 fn sarif_counts_characters_and_encodes_paths() {
     let log = parse(&explain(&sandbox(), "--format sarif"));
-    let result = &log["runs"][0]["results"][1];
+    let result = &log["runs"][0]["results"][2];
     assert_eq!(result["ruleId"], "cancellation");
     assert_eq!(
         result["locations"][0]["physicalLocation"],
@@ -100,7 +101,7 @@ fn html_is_one_file_in_which_source_stays_text() {
     let page = explain(&sandbox(), "--format html");
     assert!(page.contains("&lt;script&gt;alert(1)") && page.contains("template &lt;class T&gt;"));
     assert_eq!(page.matches("<script").count(), 1);
-    assert_eq!(page.matches("<article").count(), 3);
+    assert_eq!(page.matches("<article").count(), 4);
     assert!(!page.contains("src=") && !page.contains("href="));
 }
 

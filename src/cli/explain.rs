@@ -117,9 +117,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     Ok(code)
 }
 
-/// The stand-ins within `instcombine` fold calls on strings, memory and integers.
+/// The rules that are declared as `instcombine`'s own fold calls on strings, memory and integers.
 fn is_about_floats(remark: &Remark) -> bool {
-    remark.pass != "instcombine" || rule_named(remark.rule).is_none_or(|it| it.topic != "standins")
+    rule_named(remark.rule).is_none_or(|rule| rule.topic != "instcombine")
 }
 
 impl Arguments {
