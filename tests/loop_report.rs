@@ -51,7 +51,7 @@ fn loops_come_first_with_verdict_liberties_and_cause() {
         (10, "scalar", json!([]), "from the one before"),
         (11, "scalar", json!([]), "sum"),
         (16, "vectorized", json!(["split-sums"]), "8 iterations"),
-        (21, "scalar", json!([]), "#pragma float_control"),
+        (21, "partial", json!([]), "#pragma float_control"),
     ];
     for (found, (line, verdict, liberties, cause)) in
         findings("", "-ffast-math").iter().zip(expected)

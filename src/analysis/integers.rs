@@ -1,5 +1,6 @@
 //! The known bits and the range of integers of up to 128 bits.
 
+use super::loops::counter_range;
 use super::{Analysis, DEPTH};
 use crate::float::Class;
 use crate::ir::{
@@ -298,7 +299,9 @@ impl Analysis<'_> {
                 let incoming = function.incoming(value).map(|(incoming, _)| {
                     self.integer_anywhere(function, incoming, depth.min(2)).unwrap_or(any)
                 });
-                incoming.reduce(IntFacts::union)
+                let facts = incoming.reduce(IntFacts::union)?;
+                let range_of = |it| Some(self.integer_anywhere(function, it, depth.min(2))?.signed_range());
+                Some(counter_range(function, value, range_of).map_or(facts, |(low, high)| facts.within(low, high)))
             }
             Op::ExtractElement => of(0),
             Op::InsertElement | Op::ShuffleVector if function.is_poison(operands[0]) => of(1),

@@ -19,7 +19,7 @@ use super::sources::{self, Sources};
 use super::tuning::{Project, Tuning};
 use super::{files, in_parallel, tell, warn};
 use crate::guard::FpOptions;
-use crate::remark::LlvmRemark;
+use crate::remark::Vectorizer;
 use crate::report::{Findings, Report, hear_llvm};
 use crate::rewrite::rule_named;
 use crate::{Error, Module, Options, Remark};
@@ -80,7 +80,7 @@ enum Format {
 struct Unit {
     remarks: Vec<Remark>,
     /// Of LLVM's loop vectorizer on the final code, if it was asked.
-    vectorizer: Option<Vec<LlvmRemark>>,
+    vectorizer: Option<Vectorizer>,
     warnings: Vec<String>,
     sources: Sources,
 }

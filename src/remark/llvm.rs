@@ -18,3 +18,10 @@ pub enum LlvmRemarkKind {
     /// The reason for a miss.
     Analysis,
 }
+
+/// What the loop vectorizer made of a module.
+pub struct Vectorizer {
+    pub remarks: Vec<LlvmRemark>,
+    /// Whether it has a library of vector functions to call.
+    pub has_library: bool,
+}

@@ -4,7 +4,7 @@ mod llvm;
 mod location;
 mod symbol;
 
-pub(crate) use llvm::{LlvmRemark, LlvmRemarkKind};
+pub(crate) use llvm::{LlvmRemark, LlvmRemarkKind, Vectorizer};
 pub use location::Location;
 use serde::Serialize;
 pub use symbol::{demangle, spellings};

@@ -5,9 +5,10 @@ use serde::Serialize;
 
 use super::finding::{Finding, Place};
 use crate::loops::verdict::{BATCH_LOOP, LEFT_TO_LLVM, SCALAR_LOOP, VECTOR_LOOP};
-use crate::remark::{LlvmRemark, LlvmRemarkKind, Remark, RemarkKind};
+use crate::remark::{LlvmRemarkKind, Remark, RemarkKind, Vectorizer};
 
 const LLVM: &str = "loop-vectorize";
+const CALLS_STAY: &str = "LLVM vectorizes it, but calls the library lane by lane";
 /// For a loop whose fate nobody has asked LLVM about.
 const UNDECIDED: &str = "undecided";
 
@@ -30,6 +31,7 @@ impl Verdict {
             VECTOR_LOOP => "vectorized",
             BATCH_LOOP => "batched",
             SCALAR_LOOP if remark.message == LEFT_TO_LLVM => UNDECIDED,
+            SCALAR_LOOP if remark.message == CALLS_STAY => "partial",
             SCALAR_LOOP => "scalar",
             _ => return None,
         };
@@ -49,11 +51,13 @@ impl Verdict {
 }
 
 /// Corrects the remarks on the loops that binade left, by what LLVM's vectorizer said of them.
-pub fn hear_llvm(remarks: &mut Vec<Remark>, vectorizer: &[LlvmRemark]) {
+pub fn hear_llvm(remarks: &mut Vec<Remark>, vectorizer: &Vectorizer) {
     let mut said = FxHashMap::<_, Vec<_>>::default();
-    for remark in vectorizer {
+    for remark in &vectorizer.remarks {
         said.entry((remark.file.as_str(), remark.line, remark.column)).or_default().push(remark);
     }
+    let calls = remarks.iter().filter(|it| it.rule == "expand-call" && it.kind == RemarkKind::Missed);
+    let calls: FxHashSet<_> = calls.filter_map(|call| call.location.clone()).collect();
     let mut overcome = FxHashSet::default();
     for remark in remarks.iter_mut().filter(|remark| remark.rule == SCALAR_LOOP) {
         let Some(at) = &remark.location else { continue };
@@ -66,6 +70,10 @@ pub fn hear_llvm(remarks: &mut Vec<Remark>, vectorizer: &[LlvmRemark]) {
         if let Some(passed) =
             find(LlvmRemarkKind::Passed, "vectorized").filter(|_| is_left || !is_missed)
         {
+            if !vectorizer.has_library && remark.related.first().is_some_and(|at| calls.contains(at)) {
+                CALLS_STAY.clone_into(&mut remark.message);
+                continue;
+            }
             let copies = if is_missed { ", in some of its copies" } else { "" };
             let lanes = passed.message.split([':', ',']).nth(1).unwrap_or_default().trim();
             remark.message = format!("LLVM runs {lanes} iterations at a time{copies}");
@@ -123,7 +131,7 @@ pub fn gather(findings: &mut [Finding]) {
         let taken = [Liberty::SplitSums, Liberty::MaxUlp].into_iter().filter(within).collect();
         finding.verdict.as_mut().expect("a loop").liberties = taken;
         if let Some((message, advice)) = finding.obstacle.as_ref().and_then(|at| misses.get(at)) {
-            finding.message.clone_from(message);
+            finding.message = if finding.message == CALLS_STAY { format!("{CALLS_STAY}; {message}") } else { message.clone() };
             finding.advice.clone_from(advice);
         }
         if finding.kind == RemarkKind::Missed {

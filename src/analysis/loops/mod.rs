@@ -10,8 +10,11 @@ mod exits;
 mod linear;
 mod nesting;
 mod overlap;
+mod ranges;
 mod references;
 mod survey;
+#[cfg(test)]
+mod tests;
 
 pub use body::Body;
 pub use evolution::{Affine, Evolution};
@@ -19,5 +22,6 @@ pub use exits::{Departure, Exits, Test};
 pub use linear::Linear;
 pub use nesting::{Loop, LoopId, Loops};
 pub use overlap::{Check, Overlaps, Stream};
+pub use ranges::counter_range;
 pub use references::Reference;
 pub use survey::Survey;

@@ -147,12 +147,12 @@ impl Classifier<'_, '_> {
             let members: SmallVec<[usize; 2]> =
                 all.clone().filter(|it| group >> it & 1 == 1).collect();
             let origin = self.graph[self.graph.carried[members[0]].next].origin;
-            let accumulator = self.accumulator(members, origin)?;
+            let accumulator = self.accumulator(members, origin);
             if watched & group != 0 {
-                let cause = if accumulator.is_sum() { Cause::WatchedSum } else { Cause::Carried };
-                return Err(cause.at(origin));
+                let is_sum = accumulator.map_or_else(|it| it.cause == Cause::OrderedSum, |it| it.is_sum());
+                return Err(if is_sum { Cause::WatchedSum } else { Cause::Carried }.at(origin));
             }
-            roles.accumulators.push(accumulator);
+            roles.accumulators.push(accumulator?);
         }
         Ok(roles)
     }
