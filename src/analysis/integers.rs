@@ -300,8 +300,12 @@ impl Analysis<'_> {
                     self.integer_anywhere(function, incoming, depth.min(2)).unwrap_or(any)
                 });
                 let facts = incoming.reduce(IntFacts::union)?;
-                let range_of = |it| Some(self.integer_anywhere(function, it, depth.min(2))?.signed_range());
-                Some(counter_range(function, value, range_of).map_or(facts, |(low, high)| facts.within(low, high)))
+                let range_of =
+                    |it| Some(self.integer_anywhere(function, it, depth.min(2))?.signed_range());
+                Some(
+                    counter_range(function, value, range_of)
+                        .map_or(facts, |(low, high)| facts.within(low, high)),
+                )
             }
             Op::ExtractElement => of(0),
             Op::InsertElement | Op::ShuffleVector if function.is_poison(operands[0]) => of(1),

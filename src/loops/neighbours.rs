@@ -48,7 +48,7 @@ pub fn run(function: &mut Function, context: &mut Context, machine: &Machine) {
         if function.block_of(first).is_some()
             && let Some(group) = Group::find(function, context, machine, &objects, first)
         {
-            group.join(function, context);
+            group.join(function, context, machine);
         }
     }
 }
@@ -122,7 +122,7 @@ impl Group {
         Some(Group { calls, moved })
     }
 
-    fn join(&self, function: &mut Function, context: &mut Context) {
+    fn join(&self, function: &mut Function, context: &mut Context, machine: &Machine) {
         let first = self.calls[0];
         if let Some(remark) = context.rewrote(function, first, RULE, FastMath::empty()) {
             remark.message =
@@ -135,6 +135,8 @@ impl Group {
         }
         let code = &mut Code::before(function, first);
         let lanes = self.calls.len().next_power_of_two() as u32;
+        let bits = lanes * bits_of(code.ty(arguments(code, first)[0]));
+        Machine::allow_width(code, bits.min(machine.vector_bits));
         let vectors = (0..arguments(code, first).len()).map(|position| {
             // Spare lanes repeat the first, and so raise nothing that it does not.
             let filler = arguments(code, first)[position];

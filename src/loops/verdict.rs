@@ -70,7 +70,7 @@ pub fn widened(
         let (rule, flags) = match deed {
             Deed::Sum | Deed::CompensatedSum => ("split-sum", FastMath::REASSOC),
             Deed::Extreme => ("vector-extremum", FastMath::empty()),
-            Deed::Division => ("invariant-division", FastMath::empty()),
+            Deed::Division => ("fused-division", FastMath::empty()),
             Deed::Call => continue,
         };
         let Some(remark) = context.rewrote(function, at, rule, flags) else { continue };

@@ -56,7 +56,8 @@ pub fn hear_llvm(remarks: &mut Vec<Remark>, vectorizer: &Vectorizer) {
     for remark in &vectorizer.remarks {
         said.entry((remark.file.as_str(), remark.line, remark.column)).or_default().push(remark);
     }
-    let calls = remarks.iter().filter(|it| it.rule == "expand-call" && it.kind == RemarkKind::Missed);
+    let calls =
+        remarks.iter().filter(|it| it.rule == "expand-call" && it.kind == RemarkKind::Missed);
     let calls: FxHashSet<_> = calls.filter_map(|call| call.location.clone()).collect();
     let mut overcome = FxHashSet::default();
     for remark in remarks.iter_mut().filter(|remark| remark.rule == SCALAR_LOOP) {
@@ -70,7 +71,9 @@ pub fn hear_llvm(remarks: &mut Vec<Remark>, vectorizer: &Vectorizer) {
         if let Some(passed) =
             find(LlvmRemarkKind::Passed, "vectorized").filter(|_| is_left || !is_missed)
         {
-            if !vectorizer.has_library && remark.related.first().is_some_and(|at| calls.contains(at)) {
+            if !vectorizer.has_library
+                && remark.related.first().is_some_and(|at| calls.contains(at))
+            {
                 CALLS_STAY.clone_into(&mut remark.message);
                 continue;
             }
@@ -131,7 +134,11 @@ pub fn gather(findings: &mut [Finding]) {
         let taken = [Liberty::SplitSums, Liberty::MaxUlp].into_iter().filter(within).collect();
         finding.verdict.as_mut().expect("a loop").liberties = taken;
         if let Some((message, advice)) = finding.obstacle.as_ref().and_then(|at| misses.get(at)) {
-            finding.message = if finding.message == CALLS_STAY { format!("{CALLS_STAY}; {message}") } else { message.clone() };
+            finding.message = if finding.message == CALLS_STAY {
+                format!("{CALLS_STAY}; {message}")
+            } else {
+                message.clone()
+            };
             finding.advice.clone_from(advice);
         }
         if finding.kind == RemarkKind::Missed {

@@ -6,11 +6,17 @@ use crate::ir::{Flags, Function, IntPredicate, Op, Value};
 type Range = (i128, i128);
 
 /// Of a phi that starts somewhere and then advances by a constant.
-pub fn counter_range(function: &Function, phi: Value, range_of: impl Fn(Value) -> Option<Range>) -> Option<Range> {
+pub fn counter_range(
+    function: &Function,
+    phi: Value,
+    range_of: impl Fn(Value) -> Option<Range>,
+) -> Option<Range> {
     use IntPredicate::*;
     let advances = |next| function.op(next) == Op::Add && function.operand(next, 0) == phi;
     let (start, next, latch) = match function.incoming(phi).collect::<Vec<_>>()[..] {
-        [(start, _), (next, latch)] | [(next, latch), (start, _)] if advances(next) => (start, next, latch),
+        [(start, _), (next, latch)] | [(next, latch), (start, _)] if advances(next) => {
+            (start, next, latch)
+        }
         _ => return None,
     };
     let step = function.as_int(function.operand(next, 1)).filter(|it| it.width() <= 64)?;
@@ -20,7 +26,9 @@ pub fn counter_range(function: &Function, phi: Value, range_of: impl Fn(Value) -
 
     // What the test on the back edge says of the next value, on the side that it moves toward.
     let tested = || {
-        let &[condition, taken, other] = function.operands(function.terminator(latch)?) else { return None };
+        let &[condition, taken, other] = function.operands(function.terminator(latch)?) else {
+            return None;
+        };
         let written = function.int_predicate(condition).filter(|_| taken != other)?;
         let goes_on = function.as_block(taken) == function.block_of(phi);
         let limit = function.operand(condition, 1);
@@ -37,7 +45,10 @@ pub fn counter_range(function: &Function, phi: Value, range_of: impl Fn(Value) -
         }
     };
     let (low, high) = match tested() {
-        Some(last) => (first_low.min(if step < 0 { last } else { first_low }), first_high.max(if step > 0 { last } else { first_high })),
+        Some(last) => (
+            first_low.min(if step < 0 { last } else { first_low }),
+            first_high.max(if step > 0 { last } else { first_high }),
+        ),
         None if step > 0 => (first_low, greatest),
         None => (!greatest, first_high),
     };

@@ -9,7 +9,7 @@ use super::waiting::Waiting;
 use crate::cli::tuning::Project;
 use crate::guard::advice;
 use crate::pipeline::{Findings, Stage};
-use crate::remark::LlvmRemark;
+use crate::remark::Vectorizer;
 use crate::{Error, Module};
 
 pub struct Staged {
@@ -49,13 +49,11 @@ impl Staged {
     }
 
     /// What LLVM's loop vectorizer says of the module, which must have source lines.
-    pub fn vectorizer_remarks(
-        &self,
-        split: &Split,
-        scratch: &Path,
-    ) -> Result<Vec<LlvmRemark>, Error> {
-        let vectorizer = Waiting::for_ir(split.vectorizer(), scratch)?;
-        Ok(remarks::parse(&vectorizer.feed(self.text().as_bytes())?.stderr))
+    pub fn vectorizer_remarks(&self, split: &Split, scratch: &Path) -> Result<Vectorizer, Error> {
+        let job = split.vectorizer();
+        let has_library = job.last_of(&["-fveclib="]).is_some_and(|it| it != "-fveclib=none");
+        let output = Waiting::for_ir(job, scratch)?.feed(self.text().as_bytes())?;
+        Ok(Vectorizer { remarks: remarks::parse(&output.stderr), has_library })
     }
 }
 

@@ -149,7 +149,8 @@ impl Classifier<'_, '_> {
             let origin = self.graph[self.graph.carried[members[0]].next].origin;
             let accumulator = self.accumulator(members, origin);
             if watched & group != 0 {
-                let is_sum = accumulator.map_or_else(|it| it.cause == Cause::OrderedSum, |it| it.is_sum());
+                let is_sum =
+                    accumulator.map_or_else(|it| it.cause == Cause::OrderedSum, |it| it.is_sum());
                 return Err(if is_sum { Cause::WatchedSum } else { Cause::Carried }.at(origin));
             }
             roles.accumulators.push(accumulator?);

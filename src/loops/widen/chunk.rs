@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::graph::{Graph, Id, Kind, Node, Part};
+use super::Plan;
+use super::division::Division;
+use super::graph::{Graph, Id, Kind, Node, Part, Quotient};
 use super::schedule::Task;
-use super::{Plan, division};
 use crate::float::MathFn;
 use crate::ir::{Block, Detail, Instruction, IntPredicate, Op, Type, Value};
 use crate::loops::code::{Code, Variable};
@@ -172,9 +173,13 @@ impl<'a> Chunk<'a> {
             }
             Kind::Math(math, cost) => return self.call(code, node, math, cost),
             Kind::Member(index) => return code.extract_value(inputs[0], index),
-            Kind::Quotient if self.partial.is_none() => {
-                let divisor = self.uniform(code, node.inputs[1]).expect("an invariant divisor");
-                return division::divide(code, inputs[0], divisor, self.plan.shape.lanes);
+            Kind::Quotient(how) if self.partial.is_none() => {
+                let lanes = self.plan.shape.lanes;
+                let division = Division { dividend: inputs[0], divisor: inputs[1], lanes };
+                return match self.uniform(code, node.inputs[1]) {
+                    Some(divisor) => division.by_invariant(code, divisor),
+                    None => division.by_estimate(code, how == Quotient::Reciprocal),
+                };
             }
             Kind::Intrinsic(intrinsic) => {
                 for (position, input) in
@@ -196,7 +201,7 @@ impl<'a> Chunk<'a> {
             }
             Kind::Op(op) if op.is_cast() => return code.cast(op, inputs[0], ty),
             Kind::Op(op) => Instruction::new(op, ty),
-            Kind::Quotient => Instruction::new(Op::FDiv, ty),
+            Kind::Quotient(_) => Instruction::new(Op::FDiv, ty),
             Kind::FCmp(predicate) => {
                 Instruction::with_detail(Op::FCmp, ty, Detail::FloatPredicate(predicate))
             }

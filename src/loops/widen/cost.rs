@@ -3,15 +3,14 @@
 //! The unit is one simple instruction, of which a processor runs about two in a cycle.
 
 use super::carried::{Merge, Roles};
-use super::graph::{Access, Form, Graph, Id, Kind};
+use super::division::refinements;
+use super::graph::{Access, Form, Graph, Id, Kind, Quotient};
 use super::memory::Group;
 use super::schedule::Schedule;
 use crate::float::MathFn;
 use crate::ir::{Function, Intrinsic, Op, Type};
 use crate::loops::machine::{Machine, bits_of, divider_time};
 
-/// A division by the reciprocal, with the check of its range.
-const QUOTIENT: usize = 5;
 /// A loop that is longer than this keeps the processor busy with one register of lanes.
 const LONG_BODY: usize = 600;
 const HEAVY: usize = 16;
@@ -72,7 +71,6 @@ impl Costs<'_, '_> {
             Kind::Carried(index) if !self.roles.delayed.contains(&index) => 0,
             Kind::Address | Kind::Meets(..) | Kind::Index | Kind::Carried(_) if lanes == 1 => 0,
             Kind::Math(_, cost) => cost * registers,
-            Kind::Quotient => QUOTIENT * registers,
             Kind::Op(op) if op.is_int_division() => {
                 let is_fixed = self.function.is_constant(self.function.operand(node.origin, 1));
                 if is_fixed && bits_of(node.ty) <= 32 { 5 * registers } else { 8 * lanes as usize }
@@ -125,34 +123,51 @@ impl Costs<'_, '_> {
     /// Whether arithmetic, and neither memory nor the divider, sets its pace.
     pub fn is_heavy(&self) -> bool {
         let lanes = self.lanes();
-        let divisions = self.nodes().filter(|&id| self.uses_divider(id));
-        let divider: usize = divisions.map(|id| self.of_node(id, lanes)).sum();
+        let divider = self.divider(lanes);
         let others = self.arithmetic(lanes) - divider;
         let memory = self.of_chunk(lanes) - self.arithmetic(lanes);
         others >= HEAVY.max(2 * memory).max(divider)
     }
 
-    /// The divisions by what does not change that are worth taking off the divider.
-    pub fn paying_divisions(&self) -> Vec<Id> {
-        let lanes = self.lanes();
-        let divisions = self.nodes().filter(|&id| self.uses_divider(id));
-        let mut busy: usize = divisions.map(|id| self.of_node(id, lanes)).sum();
+    /// How a division could keep off the divider, and what that costs with the checks of its range.
+    fn quotient(&self, id: Id, lanes: u32) -> Option<(Quotient, usize)> {
+        let node = &self.graph[id];
+        let format = node.ty.format().filter(|_| matches!(node.ty, Type::FLOAT | Type::DOUBLE))?;
+        (node.kind == Kind::Op(Op::FDiv) && self.machine.has_fma).then_some(())?;
+        if self.graph.is_uniform(node.inputs[1]) {
+            return Some((Quotient::ByInvariant, 5 * self.registers_of(node.ty, lanes)));
+        }
+        let is_one = matches!(self.graph[node.inputs[0]].kind, Kind::Uniform(value, None)
+            if self.function.as_float(value).is_some_and(|it| it.to_f64() == 1.0));
+        let reciprocal = 7 + 2 * refinements(format);
+        let found = if is_one {
+            (Quotient::Reciprocal, reciprocal)
+        } else {
+            (Quotient::General, reciprocal + 5)
+        };
+        (self.machine.is_x86 && lanes * format.bits() == 512).then_some(found)
+    }
+
+    /// The divisions that are worth taking off the divider, the cheapest first.
+    pub fn paying_divisions(&self, lanes: u32) -> Vec<(Id, Quotient)> {
+        let mut busy = self.divider(lanes);
         let mut others = self.arithmetic(lanes) - busy;
+        let mut options: Vec<_> =
+            self.nodes().filter_map(|id| Some((id, self.quotient(id, lanes)?))).collect();
+        options.sort_by_key(|(_, (_, cost))| *cost);
         let mut chosen = Vec::new();
-        for id in self.nodes().filter(|_| self.machine.has_fma) {
-            let node = &self.graph[id];
-            let added = QUOTIENT * self.registers_of(node.ty, lanes);
-            if node.kind == Kind::Op(Op::FDiv)
-                && matches!(node.ty, Type::FLOAT | Type::DOUBLE)
-                && self.graph.is_uniform(node.inputs[1])
-                && 4 * busy > 5 * (others + added)
-            {
+        for (id, (how, added)) in options {
+            if 4 * busy > 5 * (others + added) {
                 busy -= self.of_node(id, lanes);
                 others += added;
-                chosen.push(id);
+                chosen.push((id, how));
             }
         }
         chosen
+    }
+
+    fn divider(&self, lanes: u32) -> usize {
+        self.nodes().filter(|&id| self.uses_divider(id)).map(|id| self.of_node(id, lanes)).sum()
     }
 
     /// `most` iterations may run side by side.

@@ -1,87 +1,163 @@
-//! Division by what does not change, by its reciprocal, and still correctly rounded.
+//! Correctly rounded division without the divider.
 //!
 //! With `r` the rounded `1 / d`, take `q = x * r`, then the remainder `e = x - q * d` and the result
 //! `q + e * r` with one FMA each. Brisebarre, Muller and Raina (2004) show that this is `x / d`
 //! where nothing overflows or underflows. A vector with a lane outside that range is divided.
+//!
+//! Where `d` changes, AVX-512 estimates `r`. The same two FMAs refine that to within one place, and
+//! once more round it correctly, unless the significand of `d` is all ones (Markstein, 1990).
 
 use crate::float::{FloatPredicate, Format, MathFn};
-use crate::ir::{IntPredicate, Op, Value};
+use crate::ir::{IntPredicate, Intrinsic, Op, Type, Value};
 use crate::loops::code::Code;
 
-/// Sets the highest bit of the exponent in those lanes whose exponent is in the middle half of the
-/// format's range, and clears it in the others.
-fn mark_middle_exponents(code: &mut Code, bits: Value, format: Format) -> Value {
-    code.with(Op::Add, bits, 1 << (format.bits() - 3))
+/// The correct bits of the processor's estimate.
+const ESTIMATED_BITS: u32 = 14;
+
+/// The steps that bring an estimate within one place, and the one that rounds it.
+pub fn refinements(format: Format) -> usize {
+    1 + (0..).take_while(|&steps| ESTIMATED_BITS << steps < format.precision() + 2).count()
 }
 
-/// Whether all lanes of `marked` have the highest bit of the exponent set.
-fn all_are_marked(code: &mut Code, marked: Value, format: Format) -> Value {
-    let mark = code.with(Op::And, marked, 1 << (format.bits() - 2));
-    let is_unmarked = code.compare(IntPredicate::Eq, mark, 0);
-    let has_unmarked = code.any(is_unmarked);
-    code.not(has_unmarked)
+/// A division on vectors, of which `lanes` fill a register.
+#[derive(Clone, Copy)]
+pub struct Division {
+    pub dividend: Value,
+    pub divisor: Value,
+    pub lanes: u32,
 }
 
-/// `fast` where `is_safe`, and otherwise a division.
-fn unless_unsafe(
-    code: &mut Code,
-    is_safe: Value,
-    [dividend, divisor]: [Value; 2],
-    fast: impl FnOnce(&mut Code) -> Value,
-) -> Value {
-    let result = code.variable(code.ty(dividend));
-    let [slow, done] = [(); 2].map(|()| code.block());
-    code.expect(is_safe, slow);
-    let quotient = fast(code);
-    code.set(result, quotient);
-    code.jump(done);
+impl Division {
+    /// `scalar` is what each lane of the divisor holds.
+    pub fn by_invariant(self, code: &mut Code, scalar: Value) -> Value {
+        let ty = code.ty(scalar);
+        let scalar = code.freeze(scalar);
+        let exponent = format_of(code, scalar).max_exponent() / 4;
+        let [least, most, one] =
+            [-exponent, exponent, 0].map(|it| code.f64_constant(ty, 2f64.powi(it)));
+        let size = code.call_intrinsic(MathFn::Fabs, &[scalar]);
+        let is_not_small = code.fcmp(FloatPredicate::Oge, size, least);
+        let is_not_large = code.fcmp(FloatPredicate::Ole, size, most);
+        let is_ordinary = code.binary(Op::And, is_not_small, is_not_large);
+        let ordinary = code.select(is_ordinary, scalar, one);
+        let reciprocal = code.binary(Op::FDiv, one, ordinary);
+        let shape = code.ty(self.dividend);
+        let reciprocal = code.splat(shape, reciprocal);
 
-    code.enter(slow);
-    let quotient = code.binary(Op::FDiv, dividend, divisor);
-    code.set(result, quotient);
-    code.jump(done);
-    code.enter(done);
-    code.get(result)
+        let is_unsafe = self.is_far_from_one(code, self.dividend, 1, is_ordinary);
+        self.unless(code, is_unsafe, |code| self.with_reciprocal(code, reciprocal))
+    }
+
+    /// Needs AVX-512. `is_reciprocal` says that the dividend is 1.
+    pub fn by_estimate(self, code: &mut Code, is_reciprocal: bool) -> Value {
+        let format = format_of(code, self.divisor);
+        let yes = code.truth(true);
+        let mut is_unsafe =
+            self.is_far_from_one(code, self.divisor, if is_reciprocal { 1 } else { 2 }, yes);
+        if !is_reciprocal {
+            let is_extreme = self.is_far_from_one(code, self.dividend, 1, yes);
+            is_unsafe = code.binary(Op::Or, is_unsafe, is_extreme);
+        }
+        let bits = bits_of(code, self.divisor);
+        let inverted = code.not(bits);
+        let zeros = code.with(Op::And, inverted, (1 << (format.precision() - 1)) - 1);
+        let is_all_ones = code.compare(IntPredicate::Eq, zeros, 0);
+        let has_all_ones = code.any(is_all_ones);
+        let is_unsafe = code.binary(Op::Or, is_unsafe, has_all_ones);
+        self.unless(code, is_unsafe, |code| {
+            let ty = code.ty(self.divisor);
+            let inversion = Division { dividend: code.f64_constant(ty, 1.0), ..self };
+            let first = self.estimate(code, self.divisor);
+            let reciprocal =
+                (0..refinements(format)).fold(first, |it, _| inversion.corrected(code, it, it));
+            if is_reciprocal { reciprocal } else { self.with_reciprocal(code, reciprocal) }
+        })
+    }
+
+    fn estimate(self, code: &mut Code, vector: Value) -> Value {
+        let ty = code.ty(vector);
+        if ty.lanes() > self.lanes {
+            let [low, high] = code.halves(vector).map(|half| self.estimate(code, half));
+            return code.shuffle(low, high, &(0..ty.lanes()).map(Some).collect::<Vec<_>>());
+        }
+        let is_single = ty.scalar() == Type::FLOAT;
+        let intrinsic = if is_single {
+            Intrinsic::X86FloatReciprocals
+        } else {
+            Intrinsic::X86DoubleReciprocals
+        };
+        let all_lanes = code.int_constant(Type::int(self.lanes), -1);
+        code.call_intrinsic(intrinsic, &[vector, vector, all_lanes])
+    }
+
+    /// Whether some lane's exponent is outside the middle `2^-narrowness` of the format's range, or
+    /// `can_pass` is false. Moved up, the exponents within it start with so many ones.
+    fn is_far_from_one(
+        self,
+        code: &mut Code,
+        vector: Value,
+        narrowness: u32,
+        can_pass: Value,
+    ) -> Value {
+        let top = format_of(code, vector).bits() - 2;
+        let bits = bits_of(code, vector);
+        let moved = code.with(Op::Add, bits, (1 << top) - (1 << (top - narrowness)));
+        let common = code.fold(Op::And, moved, self.lanes);
+        let ty = code.ty(common);
+        let ones = code.int_constant(ty.scalar(), (2 << top) - (2 << (top - narrowness)));
+        let none = code.zero(ty.scalar());
+        let tested = code.select(can_pass, ones, none);
+        let tested = code.splat(ty, tested);
+        let found = code.binary(Op::And, common, tested);
+        let is_outside = match narrowness {
+            1 => code.compare(IntPredicate::Eq, found, 0),
+            _ => code.icmp(IntPredicate::Ne, found, tested),
+        };
+        code.any(is_outside)
+    }
+
+    fn with_reciprocal(self, code: &mut Code, reciprocal: Value) -> Value {
+        let estimate = code.binary(Op::FMul, self.dividend, reciprocal);
+        self.corrected(code, estimate, reciprocal)
+    }
+
+    fn corrected(self, code: &mut Code, estimate: Value, reciprocal: Value) -> Value {
+        let negated = code.unary(Op::FNeg, estimate);
+        let remainder = code.call_intrinsic(MathFn::Fma, &[negated, self.divisor, self.dividend]);
+        code.call_intrinsic(MathFn::Fma, &[remainder, reciprocal, estimate])
+    }
+
+    /// What `fast` writes, unless `is_unsafe`.
+    fn unless(
+        self,
+        code: &mut Code,
+        is_unsafe: Value,
+        fast: impl FnOnce(&mut Code) -> Value,
+    ) -> Value {
+        let result = code.variable(code.ty(self.dividend));
+        let [slow, done] = [(); 2].map(|()| code.block());
+        let is_safe = code.not(is_unsafe);
+        code.expect(is_safe, slow);
+        let quotient = fast(code);
+        code.set(result, quotient);
+        code.jump(done);
+
+        code.enter(slow);
+        let quotient = code.binary(Op::FDiv, self.dividend, self.divisor);
+        code.set(result, quotient);
+        code.jump(done);
+        code.enter(done);
+        code.get(result)
+    }
 }
 
-/// `divisor` is a scalar. `lanes` of `dividend` fill a register.
-pub fn divide(code: &mut Code, dividend: Value, divisor: Value, lanes: u32) -> Value {
-    let ty = code.ty(dividend);
-    let format = ty.format().expect("a floating-point type");
-    let integers = ty.as_integer().expect("a floating-point type");
-
-    // With a dividend in the middle range, no step overflows, and the remainder does not underflow.
-    let divisor = code.freeze(divisor);
-    let [least, most] = [-1, 1].map(|sign| 2f64.powi(sign * format.max_exponent() / 4));
-    let [least, most, one] = [least, most, 1.0].map(|it| code.f64_constant(ty.scalar(), it));
-    let size = code.call_intrinsic(MathFn::Fabs, &[divisor]);
-    let is_not_small = code.fcmp(FloatPredicate::Oge, size, least);
-    let is_not_large = code.fcmp(FloatPredicate::Ole, size, most);
-    let is_ordinary = code.binary(Op::And, is_not_small, is_not_large);
-    let ordinary = code.select(is_ordinary, divisor, one);
-    let reciprocal = code.binary(Op::FDiv, one, ordinary);
-
-    let bits = code.cast(Op::BitCast, dividend, integers);
-    let marked = mark_middle_exponents(code, bits, format);
-    let marked = code.fold(Op::And, marked, lanes);
-    let is_in_range = all_are_marked(code, marked, format);
-    let is_safe = code.binary(Op::And, is_ordinary, is_in_range);
-    let [divisor, reciprocal] = [divisor, reciprocal].map(|scalar| code.splat(ty, scalar));
-    unless_unsafe(code, is_safe, [dividend, divisor], |code| {
-        let estimate = code.binary(Op::FMul, dividend, reciprocal);
-        corrected(code, estimate, [dividend, divisor], reciprocal)
-    })
+fn format_of(code: &Code, value: Value) -> Format {
+    code.ty(value).format().expect("a floating-point type")
 }
 
-fn corrected(
-    code: &mut Code,
-    estimate: Value,
-    [dividend, divisor]: [Value; 2],
-    reciprocal: Value,
-) -> Value {
-    let negated = code.unary(Op::FNeg, estimate);
-    let remainder = code.call_intrinsic(MathFn::Fma, &[negated, divisor, dividend]);
-    code.call_intrinsic(MathFn::Fma, &[remainder, reciprocal, estimate])
+fn bits_of(code: &mut Code, value: Value) -> Value {
+    let integers = code.ty(value).as_integer().expect("a floating-point type");
+    code.cast(Op::BitCast, value, integers)
 }
 
 #[cfg(test)]
@@ -111,6 +187,27 @@ mod tests {
                     let remainder = rounded((x << POINT) - estimate * d, precision);
                     let result = rounded((estimate << POINT) + remainder * reciprocal, precision);
                     assert_eq!(result >> POINT, rounded(quotient(x, d), precision), "{x} / {d}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn one_step_rounds_either_neighbour_of_a_reciprocal_correctly() {
+        const POINT: u32 = 52;
+        for precision in (4..=16).chain([24]) {
+            let all_ones = (1 << precision) - 1;
+            let place = 1i128 << (POINT + 1 - 2 * precision);
+            for d in (1 << (precision - 1)) + 1..all_ones {
+                let below = (1 << POINT) / d / place * place;
+                for estimate in [below, below + place] {
+                    let remainder = rounded((1 << POINT) - estimate * d, precision);
+                    let result = rounded((estimate << POINT) + remainder * estimate, precision);
+                    assert_eq!(
+                        result >> POINT,
+                        rounded(((1 << POINT) / d) | 1, precision),
+                        "1 / {d}"
+                    );
                 }
             }
         }

@@ -30,12 +30,19 @@ pub enum Kind {
     Member(u32),
     /// The `getelementptr` that is its origin.
     Address,
-    /// A division by what does not change, done with the reciprocal.
-    Quotient,
+    /// A division that keeps off the divider.
+    Quotient(Quotient),
     /// Its inputs are its mask and, if it is gathered, its address.
     Load(usize),
     /// Whether so many bytes at its input meet what the chunk writes through this reference.
     Meets(usize, u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Quotient {
+    ByInvariant,
+    Reciprocal,
+    General,
 }
 
 #[derive(Clone, Debug)]

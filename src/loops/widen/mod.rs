@@ -95,9 +95,10 @@ impl Plan {
             return Err(Cause::Short.at(at));
         }
         let is_heavy = costs.is_heavy();
-        let divides = context.options.allows("invariant-division");
-        for id in if divides { costs.paying_divisions() } else { Vec::new() } {
-            graph.nodes[id.0].kind = Kind::Quotient;
+        let divisions = costs.paying_divisions(shape.lanes);
+        for (id, how) in divisions.into_iter().filter(|_| context.options.allows("fused-division"))
+        {
+            graph.nodes[id.0].kind = Kind::Quotient(how);
         }
 
         let compared = roles.accumulators.iter().filter(|it| it.compares());
@@ -134,7 +135,7 @@ impl Plan {
         });
         let nodes = self.schedule.nodes_from(0).filter_map(|id| match self.graph[id].kind {
             Kind::Math(..) => Some((Deed::Call, self.graph[id].origin)),
-            Kind::Quotient => Some((Deed::Division, self.graph[id].origin)),
+            Kind::Quotient(_) => Some((Deed::Division, self.graph[id].origin)),
             _ => None,
         });
         accumulators.chain(nodes).collect()
