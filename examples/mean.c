@@ -1,15 +1,31 @@
+/* The geometric mean of readings of which some are missing, and how long it takes. */
 #include <math.h>
+#include <stdio.h>
+#include <time.h>
 
-/* The mean of exp(x^3) over the values that are not missing, summed with compensation. */
-double mean(const double *values, int count) {
-    double sum = 0, lost = 0;
+enum { COUNT = 4096, ROUNDS = 50000 };
+
+static int is_missing(float reading) { return isnan(reading); }
+
+float geometric_mean(const float *readings, int count) {
+    float sum = 0;
     int present = 0;
     for (int i = 0; i < count; i++) {
-        if (isnan(values[i])) continue;
-        double term = exp(pow(values[i], 3)) - lost, next = sum + term;
-        lost = (next - sum) - term;
-        sum = next;
+        if (is_missing(readings[i])) continue;
+        sum += logf(readings[i]);
         present++;
     }
-    return sum / present;
+    return expf(sum / present);
+}
+
+int main(void) {
+    static float readings[COUNT];
+    float (*volatile each_time)(const float *, int) = geometric_mean, mean = 0;
+    for (int i = 0; i < COUNT; i++) {
+        char text[16];
+        snprintf(text, sizeof text, i % 100 ? "%d" : "nan", 1 + i % 50);
+        sscanf(text, "%f", &readings[i]);
+    }
+    for (int round = 0; round < ROUNDS; round++) mean = each_time(readings, COUNT);
+    printf("%.2f in %.2f s\n", mean, (double)clock() / CLOCKS_PER_SEC);
 }

@@ -40,6 +40,30 @@ fn places(verdict: &str) -> Vec<&str> {
 }
 
 #[test]
+fn under_the_guard_it_finds_each_liberty_that_fails_a_test() {
+    let to_the_bit = "#include <math.h>
+        void grow(double *x, int n) { for (int i = 0; i < n; i++) x[i] = exp(x[i]); }
+        __attribute__((constructor)) static void check(void) {
+            double x[999], (*volatile library)(double) = exp;
+            for (int i = 0; i < 999; i++) x[i] = i / 64.0;
+            void (*volatile opaque)(double *, int) = grow;
+            opaque(x, 999);
+            for (int i = 0; i < 999; i++) if (x[i] != library(i / 64.0)) __builtin_trap();
+        }";
+    let sandbox = Sandbox::new(&[
+        ("main.c", include_str!("../examples/bisect/main.c")),
+        ("stats.c", include_str!("../examples/bisect/stats.c")),
+        ("Makefile", include_str!("../examples/bisect/Makefile")),
+        ("grow.c", to_the_bit),
+    ]);
+    let verdict = sandbox.succeeds(
+        "sed -i 's/clang/clang-22/; s/stats\\.o/& grow.o/' Makefile
+        binade bisect --build make --test ./stats --repeat 1 --write",
+    );
+    assert_eq!(places(&verdict), ["grow.c:2: afn, in `grow`", "stats.c:6: reassoc, in `total`"]);
+}
+
+#[test]
 fn it_names_the_line_and_the_flag_and_compiles_little() {
     let sandbox = project("ratio(49) == 1");
     let verdict = sandbox.succeeds(BISECT);

@@ -4,7 +4,9 @@ mod sandbox;
 
 use sandbox::Sandbox;
 
-const CHECK: &str = "#include \"check.h\"\nint missing(double x) { return x != x; }\n";
+/// The loop takes this file through the late stage, and so another way than the next.
+const CHECK: &str = "#include \"check.h\"\nint missing(double x) { return x != x; }
+void halve(double *x, int n) { while (n--) x[n] /= 2; }\n";
 const MAIN: &str = "#include \"check.h\"\nvolatile union { long bits; double nan; } it = {-1};
 int main(void) { return !missing(it.nan); }\n";
 
@@ -26,6 +28,16 @@ fn idioms_survive_fast_math() {
 }
 
 #[test]
+fn the_first_example_is_wrong_only_under_plain_fast_math() {
+    let source = include_str!("../examples/mean.c").replace("ROUNDS = 50000", "ROUNDS = 1");
+    let means = Sandbox::new(&[("mean.c", &source)]).succeeds(
+        "for cc in clang-22 'clang-22 -ffast-math' 'binade cc clang-22 -ffast-math'; do
+            $cc -O3 -w mean.c -lm; ./a.out | cut -d ' ' -f 1 | tr -d -; done",
+    );
+    assert_eq!(means, "20.06\nnan\n20.06\n");
+}
+
+#[test]
 fn every_kind_of_build_is_guarded() {
     let sandbox = project();
     for script in [
@@ -35,6 +47,7 @@ fn every_kind_of_build_is_guarded() {
         "$cc -E check.c -o check.i; $cc check.i main.c",
         "$cc -flto -fuse-ld=lld check.c main.c",
         "$cc -flto=thin -fuse-ld=lld check.c main.c",
+        "$cc -fsanitize=address,undefined -fprofile-instr-generate check.c main.c",
         "$cc -fopenmp -c check.c; $cc check.o main.c",
         "$cc -fno-integrated-as check.c main.c",
         "$cc -save-temps check.c main.c",
@@ -157,9 +170,9 @@ fn ccache_notices_the_settings() {
         "{ON_GROW}; export CCACHE_DIR=$PWD/cache CCACHE_TEMPDIR=$PWD/cache
         build() {{ touch -cd yesterday grow.c binade.toml; ccache binade-clang-22 -O2 -ffast-math -c grow.c; liberty; }}
         build; build; keep_strict; build; build; echo > binade.toml; build; keep_strict; build
-        rm binade.toml; build; ccache --print-stats | grep -E '^(direct_cache_hit|cache_miss)'"
+        BINADE_CONFIG=/dev/null build; rm binade.toml; build; ccache --print-stats | grep ^cache_miss"
     ));
-    let expected = "taken taken strict strict taken strict taken cache_miss 3 direct_cache_hit 2";
+    let expected = "taken taken strict strict taken strict taken taken cache_miss 4";
     assert_eq!(seen.split_whitespace().collect::<Vec<_>>().join(" "), expected);
 }
 

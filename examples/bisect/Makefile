@@ -1,4 +1,4 @@
-# A program that -ffast-math breaks in a way that the guard cannot see.
+# A program whose test depends on the order of a sum.
 CC = binade cc clang
 CFLAGS = -O2 -ffast-math
 

@@ -23,7 +23,7 @@ const LONGEST_TRACE: usize = 1 << 21;
 const WORD: u64 = 4;
 const MOST_WORDS: u64 = 32;
 
-pub fn trace<'m>(program: &Program<'m>, body: &Body<'m>) -> Trace {
+pub fn trace<'m>(program: &Program<'_, 'm>, body: &Body<'m>) -> Trace {
     let (trace, memory, doubles, inputs) = Default::default();
     let mut tracer = Tracer { program, trace, memory, doubles, inputs, fuel: 0 };
     tracer.run(body, &[], 0);
@@ -34,7 +34,7 @@ pub fn trace<'m>(program: &Program<'m>, body: &Body<'m>) -> Trace {
 }
 
 struct Tracer<'p, 'm> {
-    program: &'p Program<'m>,
+    program: &'p Program<'p, 'm>,
     trace: Trace,
     memory: FxHashMap<Exact, Id>,
     /// The addresses at which a double was stored last.
@@ -199,14 +199,14 @@ impl<'m> Tracer<'_, 'm> {
                 None
             }
             _ => {
-                let callee = self.program.body(function.callee(call)?)?;
+                let callee = self.program.callee(function, call)?;
                 if frame.depth == 0 {
                     self.fuel = if self.trace.nodes.len() < LONGEST_TRACE { FUEL } else { 0 };
                 }
                 let is_small = callee.size <= LARGEST_CALLEE[usize::from(!callee.has_floats)];
                 let fuel = self.fuel.checked_sub(callee.size);
                 self.fuel = fuel.filter(|_| is_small && frame.depth < DEEPEST)?;
-                self.run(callee, &arguments, frame.depth + 1)
+                self.run(&callee, &arguments, frame.depth + 1)
             }
         }
     }

@@ -180,8 +180,8 @@ impl Bisection<'_> {
         if !self.passes_each_time("everything strict")? {
             return Err(stop(
                 "the test fails even with every flag removed. It may fail without fast-math too; \
-                 or depend on errno, `__FAST_MATH__` or -fcx-limited-range; or use objects that \
-                 were not rebuilt, in which case clean first",
+                 depend on errno, or under --no-guard on `__FAST_MATH__` or -fcx-limited-range; or \
+                 use objects that were not rebuilt, in which case clean first",
             )
             .after(self.shell));
         }

@@ -8,6 +8,7 @@ use std::process::{Command, ExitStatus, Output, Stdio};
 use std::{fmt, io};
 
 use super::Scratch;
+use super::process::Process;
 use crate::Error;
 use crate::target::Triple;
 
@@ -164,42 +165,32 @@ impl Job {
         command
     }
 
-    /// A [`Job::command`] whose process does not outlive binade, however that ends.
-    fn child(&self) -> Command {
-        #[cfg_attr(not(target_os = "linux"), expect(unused_mut))]
-        let mut command = self.command();
-        #[cfg(target_os = "linux")]
-        // SAFETY: the closure makes one system call, which may be made after `fork`.
-        unsafe {
-            use rustix::process::{Signal, set_parent_process_death_signal};
-            // Unlike SIGKILL, this lets clang remove its unfinished output.
-            let follow = || Ok(set_parent_process_death_signal(Some(Signal::TERM))?);
-            std::os::unix::process::CommandExt::pre_exec(&mut command, follow);
-        }
-        command
-    }
-
     pub fn cannot_run(&self, error: &io::Error) -> Error {
         Error::new(&self.program().display().to_string(), format!("cannot run it: {error}"))
     }
 
     /// Runs it on our own standard streams, but for any `input`.
     pub fn run(&self, scratch: &Path, input: Option<&Path>) -> Result<ExitStatus, Error> {
-        self.launch(scratch, |command| command.stdin(opened(input)?).status())
+        let process = self.launch(scratch, |command| Ok(command.stdin(opened(input)?)))?;
+        Ok(process.finish().map_err(|error| self.cannot_run(&error))?.status)
     }
 
     /// Runs it with `input` as its standard input, and collects what it writes.
     pub fn capture(&self, scratch: &Path, input: Option<&Path>) -> Result<Output, Error> {
-        self.launch(scratch, |command| command.stdin(opened(input)?).output())
+        let process = self.launch(scratch, |command| {
+            Ok(command.stdin(opened(input)?).stdout(Stdio::piped()).stderr(Stdio::piped()))
+        })?;
+        process.finish().map_err(|error| self.cannot_run(&error))
     }
 
     /// Like clang, moves arguments that are too long for the system into a response file.
-    pub(super) fn launch<T>(
+    pub(super) fn launch(
         &self,
         scratch: &Path,
-        start: impl Fn(&mut Command) -> io::Result<T>,
-    ) -> Result<T, Error> {
-        let outcome = start(&mut self.child()).or_else(|error| {
+        prepare: impl Fn(&mut Command) -> io::Result<&mut Command>,
+    ) -> Result<Process, Error> {
+        let start = |job: &Job| Process::start(prepare(&mut job.command())?);
+        let outcome = start(self).or_else(|error| {
             if error.kind() != io::ErrorKind::ArgumentListTooLong {
                 return Err(error);
             }
@@ -207,7 +198,7 @@ impl Job {
             let file = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path().keep()?;
             fs::write(&file, moved.iter().flat_map(|word| quoted(word)).collect::<Vec<_>>())?;
             let reference = [OsStr::new("@"), file.as_os_str()].into_iter().collect();
-            start(&mut self.with_words([kept, &[reference]].concat()).child())
+            start(&self.with_words([kept, &[reference]].concat()))
         });
         outcome.map_err(|error| self.cannot_run(&error))
     }

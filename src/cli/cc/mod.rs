@@ -5,6 +5,7 @@ mod head_start;
 mod job;
 mod plan;
 mod preprocess;
+mod process;
 pub mod remarks;
 mod response;
 mod scratch;

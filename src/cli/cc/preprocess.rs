@@ -39,9 +39,11 @@ pub fn run(
     if let Some(settings) = settings {
         let comment = Carried::new(settings, &text, &split::sources_of(job)).comment();
         text.extend(settings::marker(settings.path()).into_iter().chain(comment.bytes()));
-    } else {
-        // A header that is missing makes ccache preprocess each time, and so notice a new file.
-        text.extend(settings::marker(Path::new("no-binade.toml-was-found")));
+    }
+    if is_under_ccache() {
+        // A header that is missing makes it preprocess each time. Only so can it notice a new or
+        // nearer file of settings, or another BINADE_CONFIG.
+        text.extend(settings::marker(Path::new("binade.toml-is-searched-each-time")));
     }
     match file {
         Some(file) => files::replace(file, |out| out.write_all(&text))?,

@@ -8,6 +8,7 @@ use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 use tempfile::TempDir;
 
+use super::process;
 use crate::Error;
 
 /// A job that is dying may add a file while the folder is being emptied.
@@ -40,6 +41,7 @@ impl Scratch {
         let path = folder.path().to_owned();
         thread::Builder::new().spawn(move || {
             if let Some(signal) = signals.forever().next() {
+                process::terminate_all();
                 (0..REMOVAL_ATTEMPTS).find(|_| fs::remove_dir_all(&path).is_ok());
                 // It does not return for these signals.
                 let _ = emulate_default_handler(signal);

@@ -1,7 +1,10 @@
 //! From the front end's IR to the back end's: the early stage, LLVM's simplification, the late stage.
 
+use std::ops::Range;
 use std::path::Path;
 use std::process::Output;
+
+use memchr::memmem;
 
 use super::Split;
 use super::remarks;
@@ -32,7 +35,7 @@ pub fn run(split: &Split, project: &Project, ir: &Path, scratch: &Path) -> Resul
     if staged.module.has_late_work(&project.options)? {
         let simplifier = Waiting::for_ir(split.simplifier(), scratch)?;
         let mut output = simplifier.feed(staged.text().as_bytes())?;
-        let simplified = without_summary(std::mem::take(&mut output.stdout));
+        let simplified = without_thin_lto(std::mem::take(&mut output.stdout));
         if !staged.simplifier.insert(output).status.success() {
             return Ok(staged);
         }
@@ -57,8 +60,22 @@ impl Staged {
     }
 }
 
-/// ThinLTO's summary ends the text, and would be stale.
-fn without_summary(mut text: Vec<u8>) -> Vec<u8> {
-    text.truncate(memchr::memmem::rfind(&text, b"\n^0 = ").unwrap_or(text.len()));
+/// Takes out what ThinLTO has added. Its summary, which ends the text, would be stale, and its flag
+/// would conflict with that of other modules under full LTO.
+fn without_thin_lto(mut text: Vec<u8>) -> Vec<u8> {
+    text.truncate(memmem::rfind(&text, b"\n^0 = ").unwrap_or(text.len()));
+    if let Some(entry) = last_module_flag(&text, "EnableSplitLTOUnit") {
+        text.drain(entry);
+    }
     text
+}
+
+/// Where the list of module flags ends in the one of this `name`, with its comma.
+fn last_module_flag(text: &[u8], name: &str) -> Option<Range<usize>> {
+    let start = memmem::rfind(text, b"\n!llvm.module.flags = !{")?;
+    let end = start + memchr::memchr(b'}', &text[start..])?;
+    let separator = start + memchr::memrchr2(b',', b'{', &text[start..end])?;
+    let node = str::from_utf8(&text[separator + 1..end]).ok()?.trim();
+    memmem::find(&text[end..], format!("\n{node} = !{{i32 1, !\"{name}\"").as_bytes())?;
+    Some(separator + usize::from(text[separator] == b'{')..end)
 }

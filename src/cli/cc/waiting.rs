@@ -3,9 +3,10 @@
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
-use std::process::{Child, ChildStderr, Command, Output, Stdio};
+use std::process::{ChildStderr, Output, Stdio};
 
 use super::Job;
+use super::process::Process;
 use crate::Error;
 
 /// Two halves of something harmless, of which the first alone is an error. That one is sent at once.
@@ -18,7 +19,7 @@ const OF_IR: Opening = Opening("source_filename =", "\"\"\n");
 /// It is killed unless it gets its input.
 pub struct Waiting {
     pub job: Job,
-    child: Option<Child>,
+    process: Process,
     opening: Opening,
 }
 
@@ -33,23 +34,22 @@ impl Waiting {
         variables: &[(&str, &OsStr)],
         scratch: &Path,
     ) -> Result<Waiting, Error> {
-        let spawn = |command: &mut Command| {
+        let process = job.launch(scratch, |command| {
             command.envs(variables.iter().copied());
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
-        };
-        let child = Some(job.launch(scratch, spawn)?);
-        let mut waiting = Waiting { job, child, opening };
+            Ok(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))
+        })?;
+        let mut waiting = Waiting { job, process, opening };
         waiting.send(waiting.opening.0.as_bytes());
         Ok(waiting)
     }
 
     /// What it says before it reads.
     pub fn stderr(&mut self) -> Option<&mut ChildStderr> {
-        self.child.as_mut()?.stderr.as_mut()
+        self.process.child().stderr.as_mut()
     }
 
     fn send(&mut self, bytes: &[u8]) {
-        if let Some(pipe) = self.child.as_mut().and_then(|child| child.stdin.as_mut()) {
+        if let Some(pipe) = &mut self.process.child().stdin {
             // If it has ended early, its own message says why.
             let _ = pipe.write_all(bytes);
         }
@@ -59,16 +59,6 @@ impl Waiting {
     pub fn feed(mut self, input: &[u8]) -> Result<Output, Error> {
         self.send(self.opening.1.as_bytes());
         self.send(input);
-        let child = self.child.take().expect("it is fed once");
-        child.wait_with_output().map_err(|error| self.job.cannot_run(&error))
-    }
-}
-
-impl Drop for Waiting {
-    fn drop(&mut self) {
-        if let Some(child) = &mut self.child {
-            // This fails only if it has ended by itself.
-            let _ = child.kill().and_then(|()| child.wait());
-        }
+        self.process.finish().map_err(|error| self.job.cannot_run(&error))
     }
 }
