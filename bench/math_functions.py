@@ -2,8 +2,8 @@
 """Measure the accuracy and speed of inline-math's expansions, as `binade cc` compiles them.
 
     bench/math_functions.py sample [--count N] [--max-ulp N] [--builds NAME,...] [CASE...]
-    bench/math_functions.py exhaustive [--max-ulp N] [--builds NAME,...] [CASE...]
-    bench/math_functions.py speed [--max-ulp N] [--icx PATH]
+    bench/math_functions.py exhaustive [--exponents=LOW,HIGH] [--max-ulp N] [--builds NAME,...] [CASE...]
+    bench/math_functions.py speed [--max-ulp N] [--march NAME] [--icx PATH] [CASE...]
 
 `sample` and `exhaustive` exit 1 if an error exceeds the bound that binade states for the call, or
 another promise is broken. They need an x86-64 processor with AVX2 and FMA, clang, MPFR and, for
@@ -36,7 +36,6 @@ BUILDS = {
     "avx512": f"-march=x86-64-v4 -mprefer-vector-width=512 {STRICT}",
     "aarch64": AARCH64,
 }
-LONG_CASES = "pow|sin|cos|exp|log"
 DEFAULT_BUILDS = "fma,plain,flushing,serial,serial-plain"
 
 
@@ -116,20 +115,19 @@ def check_accuracy(shop: Workshop) -> int:
     """Prints `error/bound` for each case and build, and returns the number of failures."""
     options, is_exhaustive = shop.options, shop.options.mode == "exhaustive"
     builds = {name: shop.build(name) for name in options.builds.split(",")}
-    extra = f"{AVX2} -DEXHAUSTIVE" if is_exhaustive else ""
+    extra = f"{AVX2} -DEXHAUSTIVE={options.exponents}" if is_exhaustive else ""
     checker = shop.compile(options.clang, "accuracy.c", "accuracy", "-O3 -lmpfr -lm -ldl", extra)
     print(f"{FORMATS[shop.bits]:14}" + "".join(f"{name:>20}" for name in builds), flush=True)
     failures = 0
     for case in options.cases or [c for c in cases() if has_one_argument(c) or not is_exhaustive]:
-        count = "all" if is_exhaustive else options.count
+        count = min(options.count, 20_000) if is_exhaustive else options.count
         lines = run(checker, case, count, *(build.library for build in builds.values()))
         cells, notes = "", ""
         for (name, build), line in zip(builds.items(), lines.splitlines()):
             error, where = line.split(maxsplit=1)
             bound = build.bounds.get(case)
             cells += f"{f'{error}/{bound:g}' if bound is not None else 'not expanded':>20}"
-            # Scalar code is not worth it for the longest expansions.
-            must_expand = not name.startswith("serial") and not re.match(LONG_CASES, case)
+            must_expand = not name.startswith("serial")
             is_within = bound is not None and float(error) <= bound <= options.max_ulp
             if must_expand if bound is None else not is_within or float(error) >= options.max_ulp:
                 failures, notes = failures + 1, f"{notes}  FAILED: {name}, {where}"
@@ -141,10 +139,11 @@ def compare_speed(shop: Workshop) -> None:
     """Prints nanoseconds per element."""
     options = shop.options
     is_faithful = options.max_ulp <= 1
+    target = f"-march={options.march} -mprefer-vector-width=512"
 
     def peer(name: str, compiler: str, source: str, *libraries: object) -> Path:
         """Linking is apart, since a fast-math link would flush subnormals in the whole process."""
-        built = shop.compile(compiler, source, f"{name}.o", "-march=native -fPIC -c -DPEER")
+        built = shop.compile(compiler, source, f"{name}.o", target, "-fPIC -c -DPEER")
         linker = f"{options.clang} -shared -Wl,-Bsymbolic,--exclude-libs,ALL"
         run(linker, built, *libraries, "-lm -o", built.with_suffix(".so"))
         return built.with_suffix(".so")
@@ -160,11 +159,11 @@ def compare_speed(shop: Workshop) -> None:
         icx = f"{options.icx} -O3 -ffast-math -fimf-use-svml=true {accuracy}"
         runtime = [options.icx.parents[1] / f"lib/lib{name}.a" for name in ("svml", "imf", "irc")]
         builds["icx"] = peer("icx", icx, "loops.c", *runtime)
-    builds["binade"] = shop.native("binade", f"-march=native {STRICT}").library
+    builds["binade"] = shop.native("binade", f"{target} {STRICT}").library
     timer = shop.compile(options.clang, "speed.c", "speed", "-O2 -lm -ldl")
     for line in [
         " ".join([FORMATS[shop.bits], *builds]),
-        *run(timer, *builds.values()).splitlines(),
+        *run(timer, ",".join(options.cases or cases()), *builds.values()).splitlines(),
     ]:
         name, *cells = line.split()
         print(f"{name:14}" + "".join(f"{cell:>10}" for cell in cells))
@@ -180,6 +179,8 @@ def main() -> int:
     parser.add_argument("--max-ulp", type=float, default=4)
     parser.add_argument("--bits", type=int, choices=list(FORMATS), help="only this format")
     parser.add_argument("--builds", default=DEFAULT_BUILDS, help=f"from {', '.join(BUILDS)}")
+    parser.add_argument("--exponents", default="-127,129", help="LOW,HIGH: those of `exhaustive`")
+    parser.add_argument("--march", default="native", help="the processor that `speed` builds for")
     parser.add_argument("--icx", type=Path, help="Intel's compiler, as a further peer")
     parser.add_argument("--binade", type=Path, default=Path("target/release/binade"))
     parser.add_argument("--clang", default="clang-22")

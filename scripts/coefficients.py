@@ -238,18 +238,21 @@ def listed(numbers: list[mpf], precision: int) -> str:
     return ", ".join(repr(float(mp.nstr(n, 9) if precision == SINGLE else n)) for n in numbers)
 
 
+def print_fit_list(field: str, problem: Problem, variant: Variant, precision: int) -> None:
+    print(f"    {field}: &[")
+    checks = samples(problem, variant, CHECK_POINTS)
+    for p, q in fits(problem, variant, precision):
+        worst = max(abs(error_at(point, p, q)) for point in checks)
+        ulp = float(mp.nstr(1.006 * mp.ldexp(worst, precision), 3))
+        parts = f"p: &[{listed(p, precision)}], q: &[{listed(q, precision)}]"
+        print(filled(f"Fit {{ ulp: {ulp!r}, {parts} }},", 8), flush=True)
+    print("    ],")
+
+
 def print_fits(problem: Problem) -> None:
     print(f"\n/// {problem.purpose}\npub const {problem.name}: Fits = Fits {{")
-    formats = ("single", problem.single, SINGLE), ("double", problem.double, DOUBLE)
-    for field, variant, precision in formats:
-        print(f"    {field}: &[")
-        checks = samples(problem, variant, CHECK_POINTS)
-        for p, q in fits(problem, variant, precision):
-            worst = max(abs(error_at(point, p, q)) for point in checks)
-            ulp = float(mp.nstr(1.006 * mp.ldexp(worst, precision), 3))
-            parts = f"p: &[{listed(p, precision)}], q: &[{listed(q, precision)}]"
-            print(filled(f"Fit {{ ulp: {ulp!r}, {parts} }},", 8), flush=True)
-        print("    ],")
+    print_fit_list("single", problem, problem.single, SINGLE)
+    print_fit_list("double", problem, problem.double, DOUBLE)
     print("};")
 
 

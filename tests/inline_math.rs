@@ -29,7 +29,7 @@ fn sample(arguments: &str) {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn every_expansion_keeps_its_promises() {
-    sample("--count 6144 --builds fma,flushing");
+    sample("--count 6144 --builds fma,flushing,aarch64");
 }
 
 #[test]
@@ -67,6 +67,19 @@ fn loops_of_every_shape_survive_huge_angles() {
             !["sinf", "cosf", "tanf", "fma"].iter().any(|name| needed.contains(name)),
             "{needed}"
         );
+    }
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn complex_functions_keep_their_bounds_and_the_librarys_special_values() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("complex");
+    for flags in ["-march=native -ffast-math -DBITS=64", "-ffast-math -DBITS=32"] {
+        let mut cc = Command::new(BINADE);
+        cc.args(["cc", "clang-22", "-O2", "-lm", "-o"]).arg(&program).args(flags.split(' '));
+        succeed(cc.arg(repository().join("tests/inline_math/complex.c")));
+        println!("{}", succeed(&mut Command::new(&program)));
     }
 }
 

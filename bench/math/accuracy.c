@@ -1,7 +1,8 @@
 /* accuracy CASE COUNT BUILD.so...
 
    Prints each build's largest error in ULP, and its arguments, on COUNT seeded inputs against MPFR.
-   COUNT "all" means every float, against SLEEF's double function, itself checked against MPFR.
+   Built with -DEXHAUSTIVE=LOW,HIGH, it goes on to every float with such an exponent. There SLEEF's
+   double function picks the results that MPFR judges.
 
    A broken promise is an infinite error, printed with its name: a wrong special value, exact case
    or landmark, a result out of range, an exception for valid input, or two results for one
@@ -216,10 +217,10 @@ int main(int argc, char **argv) {
         builds[build_count] =
             (Build){loop, !!strstr(basename(path), "loose"), !!strstr(basename(path), "flush"), 0, "none"};
     }
-#ifdef EXHAUSTIVE
-    if (!strcmp(argv[2], "all")) every_float();
-#endif
     sample(atol(argv[2]));
+#ifdef EXHAUSTIVE
+    every_float(EXHAUSTIVE);
+#endif
     for (Build *build = builds; build < builds + build_count; build++)
         printf("%.3f %s at %a %a\n", build->worst, build->fault, build->x, build->y);
 }

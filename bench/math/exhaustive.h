@@ -7,8 +7,11 @@ static Reference *find_reference(void) {
     const char *pair = "sincos_", *name = chosen->name;
     if (!strncmp(name, pair, strlen(pair))) name += strlen(pair);
     /* SLEEF's quicker functions are within 3.5 ULP of a double: ample here. */
+    const char *ulp = "35";
+    if (is_one_of(" exp expm1 log10 log1p erf asinh acosh atanh lgamma tgamma ")) ulp = "10";
+    if (is_one_of(" sinpi cospi ")) ulp = "05";
+    if (is_one_of(" erfc ")) ulp = "15";
     char symbol[32];
-    const char *ulp = !strcmp(name, "erfc") ? "15" : strstr(" exp expm1 log10 log1p erf ", name) ? "10" : "35";
     snprintf(symbol, sizeof symbol, "%sd4_u%savx2", name, ulp);
     return load("libsleef.so.3", "Sleef_", symbol);
 }
@@ -27,39 +30,40 @@ static void fill_exacts(Reference *reference) {
             _mm256_storeu_pd(exacts + i, reference(_mm256_cvtps_pd(_mm_loadu_ps(xs + i))));
 }
 
-static void check_reference(int index) {
-    double exact = exactly(xs[index], 0), reference = exacts[index];
-    int agrees = (float)exact == (float)reference || (isnan(exact) && isnan(reference));
-    if (isnormal((float)exact)) agrees = fabs(reference - exact) <= 0x1p-34 * fabs(exact);
-    if (!agrees) fail(chosen->name, "the reference differs from MPFR");
+/* MPFR has the last word, which SLEEF's narrower domains and exact cases need. */
+static void judge_exactly(Build *build, int index) {
+    exacts[index] = exactly(xs[index], 0, &is_pinned[index]);
+    judge(build, index);
 }
 
 /* Whether a result certainly is no worse than the worst so far. It has no branch, and vectorizes. */
-static inline int is_harmless(float result, double exact, double allowed, float largest, int is_fast) {
+static inline int is_harmless(float result, double exact, double allowed, float most) {
     union { double value; uint64_t bits; } binade = {exact};
     binade.bits &= 0x7ffULL << 52;
     double ulp = (binade.value > FLT_MIN ? binade.value : FLT_MIN) * FLT_EPSILON;
     int is_finite = fabsf((float)exact) < INFINITY;
     int same_sign = copysign(1, exact) == copysign(1, result);
-    int close = is_finite & (fabs(result - exact) <= allowed * ulp) & !(fabsf(result) > largest);
+    int close = is_finite & (fabs(result - exact) <= allowed * ulp) & !(fabsf(result) > most);
     int both_nan = (exact != exact) & (result != result);
-    return ((close | (result == (float)exact)) & same_sign) | both_nan | (is_fast & !is_finite);
+    return ((close | (result == (float)exact)) & same_sign) | both_nan;
 }
 
-static void every_float(void) {
+/* All floats of each sign whose exponents are from `low` up to, and without, `high`. */
+static void every_float(int low, int high) {
     Reference *reference = find_reference();
-    float largest = is_within_one ? 1 : INFINITY;
     for (uint64_t first = 0; first >> 32 == 0; first += BATCH) {
+        int exponent = (first >> 23 & 0xff) - MAX_EXPONENT;
+        if (exponent < low || exponent >= high) continue;
         for (int i = 0; i < BATCH; i++) xs[i] = from_bits(first + i);
         fill_exacts(reference);
-        if (first / BATCH % 32 == 0) check_reference(lrand48() % BATCH);
         for (Build *build = builds; build < builds + build_count; build++) {
             build->loop(BATCH, xs, ys, results, spare);
-            int harmless = 1, is_fast = build->is_fast;
+            int harmless = 1;
             double allowed = build->worst;
-            for (int i = 0; i < BATCH; i++)
-                harmless &= is_harmless(results[i], exacts[i], allowed, largest, is_fast);
-            for (int i = 0; i < BATCH && !harmless; i++) judge(build, i);
+            float most = largest;
+            for (int i = 0; i < BATCH; i++) harmless &= is_harmless(results[i], exacts[i], allowed, most);
+            for (int i = 0; i < BATCH && !harmless; i++)
+                if (!is_harmless(results[i], exacts[i], build->worst, most)) judge_exactly(build, i);
         }
     }
 }

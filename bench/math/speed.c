@@ -1,4 +1,4 @@
-/* speed BUILD.so...
+/* speed CASE,... BUILD.so...
 
    Prints each case's best nanoseconds per element in each build, or - where a build lacks the case.
    Builds take turns, so that noise falls on all alike. */
@@ -6,6 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "real.h"
@@ -37,13 +38,19 @@ static void measure(const char *symbol, double low, double high, void **builds, 
     printf("\n");
 }
 
+static int is_listed(const char *name, const char *list) {
+    for (size_t length; *list; list += length + (list[length] == ','))
+        if ((length = strcspn(list, ",")) == strlen(name) && !strncmp(list, name, length)) return 1;
+    return 0;
+}
+
 int main(int argc, char **argv) {
     void *builds[MOST_BUILDS];
-    int count = argc - 1;
-    if (count > MOST_BUILDS) return fprintf(stderr, "too many builds\n"), 2;
+    int count = argc - 2;
+    if (count < 1 || count > MOST_BUILDS) return fprintf(stderr, "usage: speed CASE,... BUILD.so...\n"), 2;
     for (int k = 0; k < count; k++)
-        if (!(builds[k] = dlopen(argv[1 + k], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 2;
+        if (!(builds[k] = dlopen(argv[2 + k], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 2;
 #define CASE(name, expression, exact, low, high) \
-    printf(#name), measure("loop_" #name, low, high, builds, count);
+    if (is_listed(#name, argv[1])) printf(#name), measure("loop_" #name, low, high, builds, count);
 #include "cases.h"
 }

@@ -6,7 +6,7 @@ use super::assumptions;
 use super::permission::{self, SPLIT_MARK, ULP_ATTRIBUTE, ULP_MARK};
 use crate::float::FastMath;
 use crate::ir::{Function, GlobalId, Module, Value};
-use crate::library::identify;
+use crate::library::{ComplexCall, identify};
 use crate::pipeline::{Context, Options, Session};
 use crate::simplify::inline::mentions_floats;
 use crate::text::ReadError;
@@ -58,7 +58,8 @@ fn mark(function: &mut Function, context: &mut Context) {
             if function.takes_fast_math(function.op(at), function.ty(at)) {
                 kept.set(ULP_MARK, is_granted);
                 keep_errno_ignored(function, context, at);
-            } else if context.environment.math_call(function, at).is_some()
+            } else if (context.environment.math_call(function, at).is_some()
+                || ComplexCall::of(function, &context.environment, at).is_some())
                 && (is_granted || is_all_approximate && !is_refused(function, options, at))
             {
                 set_ulp_attribute(function, at, true);

@@ -40,6 +40,11 @@ pub fn max_ulp(function: &Function, options: &Options, call: Value) -> Option<f3
     is_permitted.then(|| options.max_ulp.unwrap_or(DEFAULT_MAX_ULP))
 }
 
+/// The flag that gives a new call the permission to be approximate.
+pub fn approximating_flag(function: &Function, options: &Options) -> FastMath {
+    if uses_marks(function, options) { ULP_MARK } else { FastMath::AFN }
+}
+
 /// The flags of `at` in IR that has no marks, and those that binade's options stand for.
 pub(super) fn granted(function: &Function, options: &Options, at: Value) -> FastMath {
     let asked = options.granted_everywhere();

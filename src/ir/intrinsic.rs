@@ -179,6 +179,13 @@ intrinsics! {
     X86DoubleReciprocals "x86.avx512.rcp14.pd.512" 3..=3, Like(0), [], 0 PURE;
     StoreMxcsr "x86.sse.stmxcsr" 1..=1, Void, [], 0;
     GetFpcr "aarch64.get.fpcr" 0..=0, Chosen, [], 0;
+    X86Permute8 "x86.avx2.permps" 2..=2, Like(0), [], 0 PURE;
+    X86Permute16 "x86.avx512.vpermi2var.pd.512" 3..=3, Like(0), [], 0 PURE;
+    X86Permute32 "x86.avx512.vpermi2var.ps.512" 3..=3, Like(0), [], 0 PURE;
+    X86ScaleFloats "x86.avx512.mask.scalef.ps.512" 5..=5, Like(0), [], 0 PURE;
+    X86ScaleDoubles "x86.avx512.mask.scalef.pd.512" 5..=5, Like(0), [], 0 PURE;
+    X86FloatExponents "x86.avx512.mask.getexp.ps.512" 4..=4, Like(0), [], 0 PURE;
+    X86DoubleExponents "x86.avx512.mask.getexp.pd.512" 4..=4, Like(0), [], 0 PURE;
 
     AmdRcp "amdgcn.rcp" 1..=1, Like(0), [Like(0)], 0 PURE;
     AmdRsq "amdgcn.rsq" 1..=1, Like(0), [Like(0)], 0 PURE;

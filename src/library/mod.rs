@@ -4,6 +4,7 @@
 //! [`Environment`] what a call means and to make new ones; it holds every check that applies.
 
 mod c;
+mod complex;
 mod constrained;
 mod effects;
 mod emit;
@@ -12,6 +13,7 @@ mod mangle;
 mod names;
 mod table;
 
+pub use complex::{ComplexCall, ComplexFn};
 pub use constrained::{Constrained, Exceptions};
 pub use effects::{is_removable, may_trap_or_stall};
 pub use emit::Style;

@@ -54,18 +54,6 @@ impl Machine {
     pub fn protects_whole_pages(&self) -> bool {
         self.is_x86
     }
-
-    /// Keeps LLVM from cutting vectors of `bits` in two.
-    pub fn allow_width(function: &mut Function, bits: u32) {
-        const NAME: &str = "\"min-legal-vector-width\"";
-        if function.attribute(NAME).and_then(|it| it.parse().ok()).is_some_and(|it: u32| it < bits)
-        {
-            let attributes = function.header().attributes;
-            let added = format!("{NAME}=\"{bits}\"");
-            function.header_mut().attributes =
-                attributes.edited(function.module, |old| old.name != NAME, &added);
-        }
-    }
 }
 
 /// Of a number or an address.

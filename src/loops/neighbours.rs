@@ -17,6 +17,7 @@ use crate::library::{is_removable, may_trap_or_stall};
 use crate::math::{self, arguments};
 use crate::pipeline::Context;
 use crate::remark::Location;
+use crate::target::allow_vector_width;
 
 const RULE: &str = "neighbouring-calls";
 
@@ -136,7 +137,7 @@ impl Group {
         let code = &mut Code::before(function, first);
         let lanes = self.calls.len().next_power_of_two() as u32;
         let bits = lanes * bits_of(code.ty(arguments(code, first)[0]));
-        Machine::allow_width(code, bits.min(machine.vector_bits));
+        allow_vector_width(code, bits.min(machine.vector_bits));
         let vectors = (0..arguments(code, first).len()).map(|position| {
             // Spare lanes repeat the first, and so raise nothing that it does not.
             let filler = arguments(code, first)[position];

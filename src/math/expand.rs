@@ -6,8 +6,15 @@ use super::shared::{self, Buffers};
 use super::site::{Site, arguments};
 use crate::float::MathFn;
 use crate::ir::{Builder, Function, Op, Place, Type, Value};
+use crate::target::allow_vector_width;
 
 pub fn carry_out(function: &mut Function, plans: &[Plan]) {
+    if plans
+        .iter()
+        .any(|plan| plan.site.ty.is_vector() && plan.site.setting.instructions.has_avx512())
+    {
+        allow_vector_width(function, 512);
+    }
     let mut buffers = Buffers::default();
     // From the last, so that each split of a block moves only what lies between two calls.
     for plan in plans.iter().rev() {

@@ -19,6 +19,14 @@ pub struct Setting {
     pub max_ulp: f64,
     /// Whether polynomials are evaluated as trees, which wait less and work more than chains.
     pub favours_latency: bool,
+    pub uses_tables: bool,
+}
+
+impl Setting {
+    pub fn new(instructions: Instructions, format: Format, max_ulp: f64) -> Setting {
+        let tier = Tier::Quick;
+        Setting { format, instructions, tier, max_ulp, favours_latency: false, uses_tables: true }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

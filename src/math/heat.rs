@@ -1,8 +1,10 @@
 //! How a call runs: seldom, or with each iteration waiting for it.
 
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashSet;
 
-use crate::analysis::{LoopId, Loops};
+use crate::analysis::Loops;
 use crate::ir::{Block, Dominators, Function, Intrinsic, Value};
 
 /// Whether `call` is marked as cold, or a branch in its loop as seldom leading to it.
@@ -42,22 +44,16 @@ fn is_unlikely(function: &Function, block: Block) -> Option<bool> {
     Some(predicate.holds(expected, function.as_int(right)?) != is_taken)
 }
 
-/// The instructions of loop `id`, apart from its inner loops, that both need a float of the last
-/// iteration and make one for the next.
-pub fn recurrent(function: &Function, loops: &Loops, id: LoopId) -> FxHashSet<Value> {
-    let closure = |neighbours: &dyn Fn(Value, &mut Vec<Value>)| {
-        let phis = function.phis(loops.get(id).header);
-        let mut pending: Vec<Value> = phis.filter(|&phi| function.ty(phi).is_floating()).collect();
-        let mut found = FxHashSet::default();
-        while let Some(value) = pending.pop() {
-            let is_inside = function.block_of(value).and_then(|block| loops.of(block)) == Some(id);
-            if is_inside && found.insert(value) {
-                neighbours(value, &mut pending);
-            }
-        }
-        found
-    };
-    let later = closure(&|value, pending| pending.extend(function.users(value)));
-    let earlier = closure(&|value, pending| pending.extend(function.operands(value)));
-    &later & &earlier
+/// Whether `call` needs its own result of an earlier iteration, by a short chain.
+pub fn is_recurrent(function: &Function, loops: &Loops, call: Value) -> bool {
+    const MOST_VISITS: usize = 200;
+    let loop_of = |value| function.block_of(value).and_then(|block| loops.of(block));
+    let Some(innermost) = loop_of(call) else { return false };
+    let mut pending = VecDeque::from([call]);
+    let mut seen = FxHashSet::default();
+    while let Some(value) = pending.pop_front().filter(|_| seen.len() < MOST_VISITS) {
+        let inside = function.operands(value).iter().filter(|&&it| loop_of(it) == Some(innermost));
+        pending.extend(inside.filter(|&&operand| seen.insert(operand)));
+    }
+    seen.contains(&call)
 }

@@ -1,16 +1,19 @@
 //! The thin layer over each processor's instructions. Every operation here has a portable form, and
 //! gives the same bits in all its forms.
 
-use super::formula::{Bits, Operand, Real};
-use super::numerics::two_to;
+use super::formula::{Bits, Formula, Operand, Real};
+use super::numerics::{Whole, two_to};
+use super::registers::by_registers;
 use crate::float::{Format, MathFn};
-use crate::ir::Op;
+use crate::ir::{Function, Intrinsic, Op, Type};
 use crate::target::{Arch, Processor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instructions {
     pub has_fma: bool,
+    /// No more than the function prefers.
     pub register_bits: u32,
+    has_avx2: bool,
     /// Whether `floor` and its kin are instructions.
     pub rounds: bool,
     /// Whether vectors of 32-bit integers have a maximum.
@@ -22,17 +25,70 @@ pub struct Instructions {
 }
 
 impl Instructions {
-    pub fn of(processor: Processor, format: Format) -> Instructions {
+    pub fn of(function: &Function, processor: Processor, format: Format) -> Instructions {
         let is_neon = processor.triple.arch == Arch::AArch64;
         let has_sse4 = ["sse4.1", "avx"].iter().any(|name| processor.has_x86_feature(name));
+        let preferred =
+            function.attribute("\"prefer-vector-width\"").and_then(|it| it.parse().ok());
+        let limit = if processor.feature("evex512") == Some(false) { Some(256) } else { preferred };
+        let widest = processor.vector_bits().min(limit.unwrap_or(u32::MAX));
         Instructions {
             has_fma: processor.has_fma(format),
-            register_bits: processor.vector_bits().max(128),
+            register_bits: 1 << widest.max(128).ilog2(),
+            has_avx2: processor.has_x86_feature("avx2"),
             rounds: is_neon || has_sse4,
             has_integer_maximum: is_neon || has_sse4,
             converts_long_integers: is_neon || processor.has_x86_feature("avx512dq"),
             has_minnum: is_neon,
         }
+    }
+
+    pub fn has_avx512(self) -> bool {
+        self.register_bits == 512
+    }
+
+    /// How many numbers one instruction chooses from, by an index in each lane.
+    pub fn permuted_rows(self, format: Format) -> Option<usize> {
+        match (self.register_bits, format) {
+            _ if !self.has_fma => None,
+            (512, _) => Some(1024 / format.bits() as usize),
+            (256, Format::Single) if self.has_avx2 => Some(8),
+            _ => None,
+        }
+    }
+}
+
+impl<'f> Formula<'f> {
+    fn fills_avx512(&self) -> bool {
+        self.setting.instructions.has_avx512()
+            && self.ty.lanes() * self.setting.format.bits() >= 512
+    }
+
+    /// An instruction of AVX-512 on all lanes, in the current rounding mode.
+    fn unmasked<'a>(&'a self, intrinsic: Intrinsic, operands: &[Real]) -> Real<'a> {
+        const CURRENT_MODE: i128 = 4;
+        let size = 512 / self.setting.format.bits();
+        let operands: Vec<_> = operands.iter().map(|x| x.value).collect();
+        self.real(self.build(|builder| {
+            let all_lanes = builder.int_constant(Type::int(size), -1);
+            let mode = builder.int_constant(Type::I32, CURRENT_MODE);
+            by_registers(builder, &operands, size, |builder, pieces| {
+                let arguments = [pieces, &[pieces[0], all_lanes, mode]].concat();
+                vec![builder.call_intrinsic(intrinsic, &arguments)]
+            })[0]
+        }))
+    }
+}
+
+impl<'f> Whole<'f> {
+    /// `x * 2^self`, where that and `x` are normal numbers.
+    pub fn scale(self, x: Real<'f>) -> Real<'f> {
+        let f = x.formula;
+        if f.fills_avx512() {
+            let scale = f.by_format(Intrinsic::X86ScaleFloats, Intrinsic::X86ScaleDoubles);
+            return f.unmasked(scale, &[x, self.value]);
+        }
+        (x.bits() + self.field()).real()
     }
 }
 
@@ -61,10 +117,24 @@ impl<'f> Real<'f> {
         self.at_least(low).at_most(high)
     }
 
+    /// The `e` that puts `self / 2^e` between `start` and twice that, and an integer whose fraction
+    /// field counts the encodings from `start` to that mantissa. `self` is a positive normal number
+    /// below the last binade.
+    pub fn exponent_from(self, start: f64) -> (Self, Bits<'f>) {
+        let f = self.formula;
+        if f.fills_avx512() {
+            let moved = self.bits() + (f.bits_of(1.0) - f.bits_of(start));
+            let extract = f.by_format(Intrinsic::X86FloatExponents, Intrinsic::X86DoubleExponents);
+            return (f.unmasked(extract, &[moved.real()]), moved);
+        }
+        let above = self.bits() - f.bits_of(start);
+        (above.top_field(), above)
+    }
+
     /// As a signed integer, for a whole number. One that does not fit gives some integer.
     pub fn to_integer(self, width: u32) -> Bits<'f> {
         let f = self.formula;
-        let ty = f.ty.with_scalar(crate::ir::Type::int(width));
+        let ty = f.ty.with_scalar(Type::int(width));
         f.bits(f.build(|builder| {
             let integer = builder.cast(Op::FPToSI, self.value, ty);
             builder.unary(Op::Freeze, integer)

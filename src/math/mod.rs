@@ -6,20 +6,25 @@
 
 #[rustfmt::skip]
 mod coefficients;
+pub mod complex;
 mod expand;
 mod formula;
 mod functions;
 mod heat;
 mod instructions;
 mod lanes;
+mod lookup;
 mod numerics;
 mod pair;
 mod policy;
 mod recipe;
+mod registers;
 mod remarks;
 mod screen;
 mod shared;
 mod site;
+#[rustfmt::skip]
+mod tables;
 
 use crate::guard::assumptions::UNSAFE;
 use crate::ir::{Function, Value};

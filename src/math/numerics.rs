@@ -93,9 +93,9 @@ impl Formula<'_> {
         self.setting.tier == Tier::Faithful
     }
 
-    /// The positive numbers that are neither subnormal nor infinite.
+    /// The positive numbers that are neither subnormal nor in the last binade.
     pub fn normal_numbers(&self) -> Span {
-        Span::positive(two_to(self.min_exponent()), f64::INFINITY)
+        Span::positive(two_to(self.min_exponent()), two_to(self.max_exponent()))
     }
 
     /// Accounts for an algorithm's own roundings, by their measured worst case.
@@ -111,7 +111,10 @@ impl Formula<'_> {
     /// Pays for the shortest fit that `share` of the slack allows, or else for the best. `gain` is
     /// the factor by which its error grows on the way to the result.
     pub fn fit_sharing(&self, fits: &Fits, gain: f64, share: f64) -> &'static Fit {
-        let fits = self.by_format(fits.single, fits.double);
+        self.fit_among(self.by_format(fits.single, fits.double), gain, share)
+    }
+
+    pub fn fit_among(&self, fits: &'static [Fit], gain: f64, share: f64) -> &'static Fit {
         let affordable = fits.iter().find(|fit| gain * fit.ulp <= share * self.slack());
         let fit = affordable.unwrap_or(&fits[fits.len() - 1]);
         self.spend(gain * fit.ulp);
@@ -125,10 +128,14 @@ impl Formula<'_> {
 
     /// For code that is faithful whatever the bound, and counts the fit among its roundings.
     pub fn best_fit(&self, fits: &Fits) -> &'static Fit {
+        self.best_among(self.by_format(fits.single, fits.double))
+    }
+
+    pub fn best_among(&self, fits: &'static [Fit]) -> &'static Fit {
         if self.setting.tier == Tier::Widened {
-            return self.fit_sharing(fits, 1.0, 0.4);
+            return self.fit_among(fits, 1.0, 0.4);
         }
-        self.by_format(fits.single, fits.double).last().expect("a fit for this format")
+        fits.last().expect("a fit for this format")
     }
 }
 
@@ -144,26 +151,31 @@ impl<'f> Real<'f> {
     }
 
     pub fn polynomial(self, coefficients: &[f64]) -> Self {
-        let step = |sum: Self, &coefficient: &f64| sum.mul_add(self, coefficient);
+        let constants: Vec<Self> = coefficients.iter().map(|&c| self.formula.constant(c)).collect();
+        self.polynomial_of(&constants)
+    }
+
+    pub fn polynomial_of(self, coefficients: &[Self]) -> Self {
+        let step = |sum: Self, &coefficient: &Self| sum.mul_add(self, coefficient);
         let (&last, rest) = coefficients.split_last().expect("a coefficient");
         if self.formula.setting.favours_latency && coefficients.len() > 4 {
             return step(self.tree(&coefficients[1..]), &coefficients[0]);
         }
         if coefficients.len() <= LONGEST_CHAIN {
-            return rest.iter().rev().fold(self.formula.constant(last), step);
+            return rest.iter().rev().fold(last, step);
         }
         let (lowest, rest) = coefficients.split_at(CAREFUL_TERMS);
         let square = self * self;
         let [even, odd] = [0, 1].map(|first| {
-            let half: Vec<f64> = rest[first..].iter().copied().step_by(2).collect();
-            square.polynomial(&half)
+            let half: Vec<Self> = rest[first..].iter().copied().step_by(2).collect();
+            square.polynomial_of(&half)
         });
         lowest.iter().rev().fold(odd.mul_add(self, even), step)
     }
 
     /// Estrin's scheme.
-    fn tree(self, coefficients: &[f64]) -> Self {
-        let mut terms: Vec<Self> = coefficients.iter().map(|&c| self.formula.constant(c)).collect();
+    fn tree(self, coefficients: &[Self]) -> Self {
+        let mut terms = coefficients.to_vec();
         let mut power = self;
         loop {
             let join = |pair: &[Self]| pair.get(1).map_or(pair[0], |x| x.mul_add(power, pair[0]));
@@ -256,14 +268,17 @@ impl<'f> Whole<'f> {
         Whole { value: sum - shifter, bits: sum.bits() }
     }
 
+    /// The multiple of `2^-bits` that is nearest to `x * factor`, and an integer that ends with the
+    /// bits of its fraction. It scales by the whole number below it.
+    pub fn nearest_fraction(x: Real<'f>, factor: f64, bits: i64) -> (Self, Bits<'f>) {
+        let shifter = x.formula.shifter() / two_to(bits);
+        let sum = if factor == 1.0 { x + shifter } else { x.mul_add(factor, shifter) };
+        (Whole { value: sum - shifter, bits: sum.bits() >> bits }, sum.bits())
+    }
+
     /// Its bits, moved to the exponent field.
     pub fn field(self) -> Bits<'f> {
         self.bits << self.value.formula.fraction_bits()
-    }
-
-    /// `x * 2^self`, where that and `x` are normal numbers.
-    pub fn scale(self, x: Real<'f>) -> Real<'f> {
-        (x.bits() + self.field()).real()
     }
 
     /// `x * 2^(self + shift)` in two halves, so that it can overflow, or underflow gradually.

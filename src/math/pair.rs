@@ -117,6 +117,7 @@ impl ops::Neg for Pair<'_> {
 impl ops::Add for Pair<'_> {
     type Output = Self;
 
+    #[expect(clippy::suspicious_arithmetic_impl, reason = "differences find the rounding error")]
     fn add(self, other: Self) -> Self {
         let high = self.high + other.high;
         self.lows_with(other, high).with_error(|| {

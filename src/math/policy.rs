@@ -48,14 +48,13 @@ struct Chooser<'a, 'm> {
     function: &'a Function<'m>,
     analysis: Analysis<'a>,
     loops: Loops,
-    recurrent: FxHashMap<LoopId, FxHashSet<Value>>,
 }
 
 /// Plans for those of `calls` that are to be expanded, in their order. It makes the remarks too.
 pub fn choose(function: &Function, context: &mut Context, calls: &[Value]) -> Vec<Plan> {
     let analysis = Analysis::new(context.environment);
     let loops = Loops::new(function, analysis.dominators(function));
-    let mut chooser = Chooser { function, analysis, loops, recurrent: FxHashMap::default() };
+    let chooser = Chooser { function, analysis, loops };
     let mut families: BTreeMap<_, Vec<Member>> = BTreeMap::new();
     let mut verdicts: BTreeMap<usize, Result<Plan, Obstacle>> = BTreeMap::new();
     for (order, &call) in calls.iter().enumerate() {
@@ -138,13 +137,10 @@ impl Chooser<'_, '_> {
             && named_function(function, call).is_some_and(|math| !math.is_exact())
     }
 
-    fn member(&mut self, site: Site, order: usize) -> Member {
+    fn member(&self, site: Site, order: usize) -> Member {
         let function = self.function;
         let innermost = self.innermost(site.at);
-        let is_recurrent = innermost.is_some_and(|id| {
-            let all = || heat::recurrent(function, &self.loops, id);
-            self.recurrent.entry(id).or_insert_with(all).contains(&site.at)
-        });
+        let is_recurrent = heat::is_recurrent(function, &self.loops, site.at);
         let is_instruction = is_rounding(site.function) && site.setting.instructions.rounds;
         let is_cheap = site.function.is_exact() && !Task::Call(site.function).is_rare_in_library();
         let dominators = self.analysis.dominators(function);
@@ -173,6 +169,7 @@ impl Chooser<'_, '_> {
             let recipe = recipe.unwrap_or_else(|| {
                 let mut site = member.site;
                 site.setting.favours_latency = favours_latency;
+                site.setting.uses_tables = members.iter().all(|it| it.site.setting.uses_tables);
                 site.is_on_lanes = members.iter().any(|member| member.site.is_on_lanes);
                 known.push_mut((task, site.recipe(function, task))).1
             });

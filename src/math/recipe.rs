@@ -2,6 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
+use rustc_hash::FxHashSet;
+
 use super::formula::{Formula, Real, Setting, Tier};
 use super::functions::{Results, Task, is_product};
 use super::screen::Screen;
@@ -30,16 +32,24 @@ pub struct Recipe {
 impl Recipe {
     /// The quickest within `setting.max_ulp`, or else the most accurate.
     pub fn choose(module: &Module, task: Task, setting: Setting) -> Recipe {
+        let uses_tables = setting.uses_tables && task.gains_by_tables(setting);
+        let setting = Setting { uses_tables, ..setting };
         let priced = |tier| Recipe::priced(module, task, Setting { tier, ..setting });
         let is_float = setting.format == Format::Single;
-        if is_float && task.prefers_double(setting.instructions.has_fma) {
+        if is_float && task.prefers_double(setting) {
             return priced(Tier::Widened);
         }
         let quick = priced(Tier::Quick);
         match task {
             _ if quick.bound <= setting.max_ulp => quick,
+            // The caller turns to the general `pow`, which is quicker than any other way.
             Task::PowerTo(exponent) if !is_float && !is_product(exponent) => quick,
-            _ if is_float && !task.is_faithful_in_float() => priced(Tier::Widened),
+            Task::PowerTo(exponent)
+                if exponent.fract() != 0.0 && setting.instructions.has_avx512() =>
+            {
+                quick
+            }
+            _ if is_float && !task.is_faithful_in_float(setting) => priced(Tier::Widened),
             _ => priced(Tier::Faithful),
         }
     }
@@ -56,12 +66,8 @@ impl Recipe {
         let recipe = Recipe { task, setting, bound: 0.0, operations: 0, has_rare_path: false };
         let mut builder = Builder::new(&mut scratch, Place::End(entry));
         let screen = Screen::Branch(Cell::new(None));
-        let (_, bound) = recipe.run(&mut builder, &screen, &inputs, &[], Task::ordinary);
-        let is_work = |&instruction: &Value| {
-            !matches!(scratch.op(instruction), Op::BitCast | Op::Br)
-                && !scratch.calls(instruction, Intrinsic::ArithmeticFence)
-        };
-        let operations = scratch.all_instructions().filter(is_work).count();
+        let (results, bound) = recipe.run(&mut builder, &screen, &inputs, &[], Task::ordinary);
+        let operations = operations(&scratch, results);
         let registers = if setting.tier == Tier::Widened { 2 } else { 1 };
         let has_rare_path = scratch.blocks().count() > 1;
         Recipe { bound, operations: operations * registers, has_rare_path, ..recipe }
@@ -111,8 +117,7 @@ impl Recipe {
     ) -> (Results, Option<Block>) {
         let screen = Screen::Branch(Cell::new(None));
         let (results, _) = self.run(builder, &screen, inputs, facts, Task::ordinary);
-        let Screen::Branch(cold) = screen else { unreachable!() };
-        (results, cold.get())
+        (results, screen.cold_block())
     }
 
     /// The rare path, for arguments that are all rare.
@@ -138,4 +143,24 @@ impl Recipe {
         let blend = |(rare, ordinary)| builder.select(is_rare, rare, ordinary);
         rare.into_iter().zip(ordinary).map(blend).collect()
     }
+}
+
+/// The work that `results` and the branches need. A look-up counts as one operation.
+fn operations(function: &Function, results: Results) -> usize {
+    let mut pending = results.to_vec();
+    pending.extend(function.blocks().filter_map(|block| function.terminator(block)));
+    let mut needed = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if function.block_of(value).is_some()
+            && needed.insert(value)
+            && function.op(value) != Op::Load
+        {
+            pending.extend(function.operands(value));
+        }
+    }
+    let is_work = |&instruction: &Value| {
+        !matches!(function.op(instruction), Op::BitCast | Op::Br)
+            && !function.calls(instruction, Intrinsic::ArithmeticFence)
+    };
+    needed.into_iter().filter(is_work).count()
 }

@@ -1,11 +1,12 @@
 //! What the pass says about each call.
 
+use super::complex;
 use super::policy::Plan;
 use crate::float::FastMath;
 use crate::guard::permission::DEFAULT_MAX_ULP;
 use crate::ir::{Function, Value};
 use crate::pipeline::Context;
-use crate::remark::{Effect, RemarkKind};
+use crate::remark::{Effect, Remark, RemarkKind};
 
 pub const RULE: &str = "expand-call";
 
@@ -29,6 +30,7 @@ pub enum Obstacle {
     },
     ScalarLoop(&'static str),
     Signgam,
+    Crowded,
 }
 
 impl Obstacle {
@@ -48,6 +50,7 @@ impl Obstacle {
             Obstacle::Size => "the function is optimized for size",
             Obstacle::Cold => "it is marked as rarely run",
             Obstacle::Signgam => "the module uses `signgam`, which an expansion does not set",
+            Obstacle::Crowded => "its function has so many that their code would outgrow the gain",
             Obstacle::Bound { best, allowed } => {
                 let best = stated(*best);
                 return format!(
@@ -87,17 +90,39 @@ pub fn report(
                 (function.fast_math(call) & (FastMath::AFN | FastMath::FACTS)).keywords().collect();
             remark.effect = Effect::Bounded(bound);
         }
-        Err(obstacle) => {
-            remark.message = format!("`{name}` stays a call: {}", obstacle.reason());
-            remark.effect = Effect::Bounded(DEFAULT_MAX_ULP);
-            match obstacle {
-                Obstacle::Forbidden { permission, errno } => {
-                    remark.flags.extend(permission.then_some("afn"));
-                    remark.lacks.extend(errno.then_some("no-errno"));
-                }
-                Obstacle::Bound { best, .. } => remark.effect = Effect::Bounded(stated(best)),
-                _ => {}
-            }
+        Err(obstacle) => explain_miss(remark, name, obstacle),
+    }
+}
+
+/// The verdict on a complex function holds its bound.
+pub fn report_complex(
+    function: &Function,
+    context: &mut Context,
+    call: Value,
+    verdict: Result<f64, Obstacle>,
+) {
+    let kind = if verdict.is_ok() { RemarkKind::Applied } else { RemarkKind::Missed };
+    let Some(remark) = context.remark(function, call, kind, complex::RULE) else { return };
+    let name = function.callee_name(call).unwrap_or_default();
+    match verdict.map(stated) {
+        Ok(bound) => {
+            remark.message =
+                format!("`{name}` became real arithmetic, within {bound} ULP in each part");
+            remark.effect = Effect::Bounded(bound);
         }
+        Err(obstacle) => explain_miss(remark, name, obstacle),
+    }
+}
+
+fn explain_miss(remark: &mut Remark, name: &str, obstacle: Obstacle) {
+    remark.message = format!("`{name}` stays a call: {}", obstacle.reason());
+    remark.effect = Effect::Bounded(DEFAULT_MAX_ULP);
+    match obstacle {
+        Obstacle::Forbidden { permission, errno } => {
+            remark.flags.extend(permission.then_some("afn"));
+            remark.lacks.extend(errno.then_some("no-errno"));
+        }
+        Obstacle::Bound { best, .. } => remark.effect = Effect::Bounded(stated(best)),
+        _ => {}
     }
 }

@@ -20,6 +20,13 @@ pub enum Screen {
     Trust,
 }
 
+impl Screen {
+    /// Where rare arguments branch to, if any do.
+    pub fn cold_block(&self) -> Option<Block> {
+        if let Screen::Branch(cold) = self { cold.get() } else { None }
+    }
+}
+
 /// The numbers from `low` up to, and without, `high`.
 #[derive(Clone, Copy)]
 pub struct Span {

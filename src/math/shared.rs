@@ -20,11 +20,11 @@ use crate::ir::{
 use crate::text;
 
 /// The attributes that a callee must share with its caller, for its instructions or for hardening.
-const INHERITED: [&str; 13] = [
+/// With no `"min-legal-vector-width"`, every width is legal.
+const INHERITED: [&str; 12] = [
     "\"branch-target-enforcement\"",
     "\"frame-pointer\"",
     "\"guarded-control-stack\"",
-    "\"min-legal-vector-width\"",
     "\"prefer-vector-width\"",
     "\"sign-return-address\"",
     "\"sign-return-address-key\"",

@@ -1,6 +1,6 @@
 //! An instruction that computes a math function, and whether it may be expanded.
 
-use super::formula::{Setting, Tier};
+use super::formula::Setting;
 use super::functions::{Task, c_name, has_expansion, is_worth_a_formula};
 use super::instructions::Instructions;
 use super::recipe::Recipe;
@@ -84,41 +84,23 @@ impl Site {
         };
         let format =
             format.filter(|_| has_expansion(math) && has_shape).ok_or(Obstacle::NoExpansion)?;
-        let processor = context.processor(function);
         let is_on_lanes = spelling == Spelling::Lanes;
-        let allowed = if math.is_exact() {
-            Some(0.0)
-        } else {
-            permission::max_ulp(function, context.options, at)
+        let allowed = match permission::max_ulp(function, context.options, at) {
+            _ if math.is_exact() => Some(0.0),
+            allowed => allowed.map(|it| function.accuracy(at).map_or(it, |own| it.min(own))),
         };
-        let setting = Setting {
-            format,
-            instructions: Instructions::of(processor, format),
-            tier: Tier::Quick,
-            max_ulp: allowed.unwrap_or(0.0).into(),
-            favours_latency: false,
-        };
+        let instructions = Instructions::of(function, context.processor(function), format);
+        let mut setting = Setting::new(instructions, format, allowed.unwrap_or(0.0).into());
+        setting.uses_tables = !ty.is_scalable();
         let site = Site { at, function: math, ty, setting, is_on_lanes };
         if is_on_lanes {
             return Ok(site);
         }
 
-        if !has_ieee_instructions(function, processor) {
-            return Err(Obstacle::Target);
-        }
-        let is_strict = context.options.strictness.refused_at(function, at).contains(FastMath::AFN);
-        if is_strict && !math.is_exact() {
-            return Err(Obstacle::Strict);
-        }
-        if allowed.is_none() || sets_errno {
-            return Err(Obstacle::Forbidden { permission: allowed.is_none(), errno: sets_errno });
-        }
+        permitted(function, context, at, allowed, sets_errno)?;
         let names = |symbol| function.find_global(symbol).is_some();
         if math == MathFn::Lgamma && ["signgam", "__signgam"].into_iter().any(names) {
             return Err(Obstacle::Signgam);
-        }
-        if function.has_attribute("optsize") || function.has_attribute("minsize") {
-            return Err(Obstacle::Size);
         }
         Ok(site)
     }
@@ -159,6 +141,29 @@ impl Site {
         }
         Ok(recipe)
     }
+}
+
+/// The error that code in place of `at` may have, given what its permission `allowed`.
+pub fn permitted(
+    function: &Function,
+    context: &Context,
+    at: Value,
+    allowed: Option<f32>,
+    sets_errno: bool,
+) -> Result<f32, Obstacle> {
+    if !has_ieee_instructions(function, context.processor(function)) {
+        return Err(Obstacle::Target);
+    }
+    let is_strict = context.options.strictness.refused_at(function, at).contains(FastMath::AFN);
+    if is_strict && allowed != Some(0.0) {
+        return Err(Obstacle::Strict);
+    }
+    let forbidden = Obstacle::Forbidden { permission: allowed.is_none(), errno: sets_errno };
+    let allowed = allowed.filter(|_| !sets_errno).ok_or(forbidden)?;
+    if function.has_attribute("optsize") || function.has_attribute("minsize") {
+        return Err(Obstacle::Size);
+    }
+    Ok(allowed)
 }
 
 /// An x87 unit's extra precision breaks the expansions, and emulated floats make them slow.

@@ -27,6 +27,10 @@ const ORDERS: &[Order] = &[
     // Rules take a flag at its word, and the late passes ask for permissions.
     before("guard", "instcombine"),
     before("guard", "inline-math"),
+    before("guard", "complex"),
+    // It makes real math calls.
+    before("complex", "loops"),
+    before("complex", "inline-math"),
     // An exact fold is better than any expansion, and cannot see through one.
     before("instcombine", "inline-math"),
     before("guard", "loops"),

@@ -53,6 +53,8 @@ static PASSES: &[Pass] = &[
     module("amdgpu-propagate-attributes-late", propagate_attributes::late),
     function("amdgpu-simplifylib", device_library::simplify).with_clues(device_library::CLUES),
     function("amdgpu-usenative", device_library::use_native).with_clues(device_library::CLUES),
+    function("complex", math::complex::run)
+        .with_clues(&["@__mul", "@__div", "@cabs", "@carg", "@cexp", "@clog", "@csqrt"]),
     function("dce", dce::run),
     function("expand-reductions", expand_reductions::run),
     module("guard", guard::run),
@@ -67,6 +69,7 @@ static PASSES: &[Pass] = &[
     function("print<cost-model>", print_cost::run),
     function("print<permissions>", marks::print),
     function("print<reductions>", reductions::print),
+    function("pure-complex", math::complex::mark_pure).with_clues(&["@__mul", "@__div"]),
     function("reductions", reductions::run),
     function("slp-vectorizer", slp::run),
     Pass { name: "verify", run: Run::Verify, clues: &[] },
@@ -103,10 +106,12 @@ const EARLY: &[(&str, Targets)] = &[
     ("amdgpu-usenative", AMDGPU),
     ("amdgpu-simplifylib", AMDGPU),
     ("guard", ALL),
+    ("pure-complex", ALL),
     ("instcombine", ALL),
     ("amdgpu-simplifylib", AMDGPU),
 ];
-const LATE: &[(&str, Targets)] = &[("loops", ALL), ("inline-math", ALL), ("dce", ALL)];
+const LATE: &[(&str, Targets)] =
+    &[("complex", ALL), ("loops", ALL), ("inline-math", ALL), ("dce", ALL)];
 const GUARD: &[(&str, Targets)] = &[("guard", ALL)];
 
 #[derive(Clone, Debug)]

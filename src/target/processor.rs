@@ -95,3 +95,14 @@ impl<'m> Processor<'m> {
         }
     }
 }
+
+/// Keeps LLVM from cutting vectors of `bits` in two.
+pub fn allow_vector_width(function: &mut Function, bits: u32) {
+    const NAME: &str = "\"min-legal-vector-width\"";
+    if function.attribute(NAME).and_then(|it| it.parse().ok()).is_some_and(|it: u32| it < bits) {
+        let attributes = function.header().attributes;
+        let added = format!("{NAME}=\"{bits}\"");
+        function.header_mut().attributes =
+            attributes.edited(function.module, |old| old.name != NAME, &added);
+    }
+}

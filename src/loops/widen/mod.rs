@@ -35,6 +35,7 @@ use super::verdict::{Deed, VECTOR_LOOP};
 use crate::analysis::loops::Survey;
 use crate::ir::{Combiner, Function, IntPredicate, Op, Type, Value};
 use crate::pipeline::Context;
+use crate::target::allow_vector_width;
 
 pub struct Plan {
     graph: Graph,
@@ -178,7 +179,7 @@ impl Plan {
         survey: &Survey,
         repairs: &mut Repairs,
     ) {
-        Machine::allow_width(function, self.machine.vector_bits);
+        allow_vector_width(function, self.machine.vector_bits);
         let code = &mut Code::before(function, site.back_edge);
         let gate = Gate::open(code, survey, &site.blocks, &self.machine, &self.terms);
         let Shape { lanes, registers, masks_tail } = self.shape;

@@ -1,11 +1,15 @@
 //! The error function and its complement.
 
-use super::super::coefficients::{ERF, ERF_NEAR_ZERO, ERFC, EXPM1, LOG2_E};
+use super::super::coefficients::{ERF, ERF_NEAR_ZERO, ERFC, EXPM1, LN_2, LOG2_E};
 use super::super::formula::Real;
 use super::super::numerics::Whole;
 use super::super::pair::Pair;
 use super::super::screen::Span;
-use super::exponential::{precise_parts, saturating_expm1, split_ln_2};
+use super::super::tables::{
+    ERF_GRID_DOUBLE, ERF_PIECES_DOUBLE, ERF_PIECES_FLOAT, ERFC_PIECES_DOUBLE, ERFC_PIECES_FLOAT,
+};
+use super::exponential::{Power, precise_parts, saturating_expm1};
+use crate::float::Format;
 
 const LIFT: f64 = (1u64 << 60) as f64;
 
@@ -23,6 +27,14 @@ pub fn erf(x: Real) -> Real {
         let far = Pair::from(f.constant(1.0)).plus_smaller(mantissa.map(|part| part * power));
         return a.below(0.5).select(near, far.rounded()).times_sign_of(x);
     }
+    if let Some(pieces) = f.pieces(&ERF_PIECES_FLOAT, &ERF_PIECES_DOUBLE) {
+        f.spend(1.7);
+        return pieces.evaluate(x.abs().at_most(pieces.limit)).times_sign_of(x);
+    }
+    if f.setting.uses_tables && f.setting.format == Format::Double {
+        f.rounds_by(2.0, 2.5);
+        return ERF_GRID_DOUBLE.evaluate(x.abs()).times_sign_of(x);
+    }
     f.rounds_by(1.9, 2.6);
     let expm1 = f.fit_sharing(&EXPM1, 1.0, 0.5);
     let rational = a.evaluate(f.fit(&ERF, 1.0));
@@ -32,24 +44,34 @@ pub fn erf(x: Real) -> Real {
     saturating_expm1(exponent, expm1).with_sign_of(x)
 }
 
-/// `erfc a = e^(-a^2) / (1 + 7a/4 + a R(a))`, in which the rational R counts for little. This is
-/// `(m, n)` for the result `m 2^n`.
+/// `erfc a = e^(-a^2) / (1 + 7a/4 + a R(a))`, in which the rational R counts for little, or
+/// `e^(-a^2)` times a polynomial from a table. This is `(m, n)` for the result `m 2^n`.
 fn quick_tail(a: Real<'_>) -> (Real<'_>, Whole<'_>) {
     let f = a.formula;
     f.rounds_by(2.8, 3.4);
-    let rational = f.fit_sharing(&ERFC, 1.0, 0.7);
+    let pieces = f.pieces(&ERFC_PIECES_FLOAT, &ERFC_PIECES_DOUBLE);
+    let factor = match pieces {
+        Some(pieces) => pieces.evaluate(a),
+        None => a.mul_add(1.75, a.mul_add(a.evaluate(f.fit_sharing(&ERFC, 1.0, 0.7)), 1.0)),
+    };
 
     // The square goes into the reduction unrounded.
-    let n = Whole::nearest(a * a, -LOG2_E.high);
-    let (head, tail) = split_ln_2(f);
+    let power = Power::quick(a * a, -LOG2_E.high);
+    let n = power.n;
+    // Its product with `n` is exact, whatever fraction that has.
+    let (head, tail) = LN_2.split(f.precision() - f.by_format(8, 15));
     let r = if f.by_fma(true, false) {
         n.value.mul_add(-tail, a.mul_add(-a, n.value * -head))
     } else {
         let top = a.upper_half();
         (n.value * -head - top * top) - (n.value * tail + (a - top) * (a + top))
     };
-    let gaussian = r.evaluate(f.fit(&EXPM1, 0.42)).mul_add(r, 1.0).mul_add(r, 1.0);
-    (gaussian / a.mul_add(1.75, a.mul_add(a.evaluate(rational), 1.0)), n)
+    let gaussian = if power.has_step() {
+        power.mantissa_with_exp(r, 1.0)
+    } else {
+        r.evaluate(f.fit(&EXPM1, 0.42)).mul_add(r, 1.0).mul_add(r, 1.0)
+    };
+    (if pieces.is_some() { gaussian * factor } else { gaussian / factor }, n)
 }
 
 /// The same, in pairs throughout.

@@ -1,6 +1,6 @@
 //! The functions whose results are exact, and so need no permission.
 
-use super::super::formula::{Bits, Real};
+use super::super::formula::{Bits, Operand, Real};
 use super::super::numerics::{Whole, two_to};
 use super::super::screen::Span;
 use crate::float::MathFn;
@@ -56,10 +56,10 @@ pub fn frexp(x: Real<'_>) -> (Real<'_>, Bits<'_>) {
     let field = bits & all_ones;
     let stays = field.compare(IntPredicate::Eq, 0) | field.compare(IntPredicate::Eq, all_ones);
 
-    let fraction = (bits ^ field | f.bits_of(0.5)).real();
+    let fraction = ((bits ^ field) | f.bits_of(0.5)).real();
     let exponent = ((field >> position) - (f.max_exponent() - 1)).resized(Op::SExt, 32);
     let exponent = is_subnormal.select_bits(exponent - f.precision(), exponent);
-    (fraction.except(stays, x), stays.select_bits(exponent & 0, exponent))
+    (fraction.except(stays, x), stays.select_bits(0.like(exponent), exponent))
 }
 
 /// `floor`, `ceil`, `trunc`, `round`, `rint` or `nearbyint`, each right in any rounding mode.

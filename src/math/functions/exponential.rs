@@ -1,10 +1,12 @@
-//! The exponential functions, from `x = n ln 2 + r`.
+//! The exponential functions, from `x = n ln 2 + r`. With a table of steps, `n` has a fraction.
 
 use super::super::coefficients::{EXP, EXP2, EXPM1, LN_2, LOG2_E};
-use super::super::formula::{Formula, Real, Tier};
+use super::super::formula::{Bits, Formula, Real, Tier};
+use super::super::lookup::Steps;
 use super::super::numerics::{Fit, Whole, Wide};
 use super::super::pair::Pair;
 use super::super::screen::Span;
+use crate::float::Format;
 
 /// The `x` for which `e^(rate x)` is a normal number, with a binade to spare.
 pub fn ordinary_exponents(f: &Formula, rate: f64) -> Span {
@@ -38,18 +40,69 @@ fn reduced_pair<'f>(x: Pair<'f>, n: Whole<'f>) -> Pair<'f> {
         .plus_product(Some(n.value), f.constant(-tail))
 }
 
-/// `e^x = m 2^n`, as `(m, n)`. Rounding `m` gives a faithful result. It is not normalized.
-pub fn faithful_parts(x: Pair<'_>) -> (Pair<'_>, Whole<'_>) {
+/// A power of two, to be multiplied by the exponential of a small rest.
+#[derive(Clone, Copy)]
+pub struct Power<'f> {
+    pub n: Whole<'f>,
+    step: Option<(&'static Steps, Bits<'f>)>,
+}
+
+impl<'f> Power<'f> {
+    fn nearest(x: Real<'f>, factor: f64, steps: Option<&'static Steps>) -> Self {
+        let Some(steps) = steps else { return Power { n: Whole::nearest(x, factor), step: None } };
+        let (n, index) = Whole::nearest_fraction(x, factor, steps.powers.index_bits());
+        Power { n, step: Some((steps, index)) }
+    }
+
+    /// The one nearest to `2^(x factor)`. A quick `float` polynomial is as short as a look-up.
+    pub fn quick(x: Real<'f>, factor: f64) -> Self {
+        let f = x.formula;
+        Power::nearest(x, factor, f.steps().filter(|_| f.setting.format == Format::Double))
+    }
+
+    pub fn has_step(self) -> bool {
+        self.step.is_some()
+    }
+
+    /// The step's power times `1 + r P(r)`.
+    fn times(self, r: Real<'f>, fit: &Fit) -> Real<'f> {
+        let Some((steps, index)) = self.step else { return r.evaluate(fit).mul_add(r, 1.0) };
+        let power = steps.powers.entry(index, 0);
+        r.evaluate(fit).mul_add(power * r, power)
+    }
+
+    /// Its product with `e^r`, before [`Whole::scale`]. The fit takes `share` of the slack.
+    pub fn mantissa_with_exp(self, r: Real<'f>, share: f64) -> Real<'f> {
+        let f = r.formula;
+        let fits = self.step.map_or(f.by_format(EXP.single, EXP.double), |step| step.0.exp);
+        self.times(r, f.fit_among(fits, 1.0, share))
+    }
+
+    /// Its product with `2^r`.
+    pub fn with_exp2(self, r: Real<'f>) -> Real<'f> {
+        let f = r.formula;
+        let fits = self.step.map_or(f.by_format(EXP2.single, EXP2.double), |step| step.0.exp2);
+        self.n.scale(self.times(r, f.fit_among(fits, 1.0, 1.0)))
+    }
+}
+
+/// `e^x = m 2^n`, as `(m, n)`, with a faithful `m`.
+pub fn faithful_parts(x: Pair<'_>) -> (Real<'_>, Whole<'_>) {
     let f = x.high.formula;
-    let n = Whole::nearest(x.high, LOG2_E.high);
+    let power = Power::nearest(x.high, LOG2_E.high, f.steps());
+    let n = power.n;
     if f.setting.tier == Tier::Widened {
-        let r = reduced(x.high, n);
-        return (r.evaluate(f.best_fit(&EXP)).mul_add(r, 1.0).into(), n);
+        return (power.mantissa_with_exp(reduced(x.high, n), 0.4), n);
     }
     let r = reduced_pair(x, n);
     let near = r.rounded();
+    if let Some((steps, index)) = power.step {
+        let row = steps.powers.row(index, 0..2);
+        let excess = near.evaluate(f.best_among(steps.exp)).mul_add(near, row[1]);
+        return (excess.mul_add(row[0], row[0]), n);
+    }
     let curved = r.plus_product(Some(near * near), near.evaluate(f.best_fit(&EXPM1)));
-    (Pair::from(f.constant(1.0)).plus_smaller(curved), n)
+    (Pair::from(f.constant(1.0)).plus_smaller(curved).rounded(), n)
 }
 
 /// `e^x = (1 + d) 2^n`, as `(d, n)`, with `d` to a twentieth of an ULP.
@@ -69,7 +122,7 @@ pub fn of_multiple(x: Real, rate: Wide) -> Real {
     x.formula.rounds_by(0.9, 0.9);
     let x = x.within(ordinary_exponents(x.formula, rate.high));
     let (mantissa, n) = faithful_parts(times_rate(x, rate));
-    n.scale(mantissa.rounded())
+    n.scale(mantissa)
 }
 
 /// `e^(rate x) 2^shift`, for any `x`.
@@ -78,7 +131,7 @@ pub fn of_far_multiple(x: Real, rate: Wide, shift: i64) -> Real {
     let overflows_quietly = x.equals(f64::INFINITY.copysign(rate.high));
     let finite = x.clamped(-limit, limit).replaced(overflows_quietly, 0.0);
     let (mantissa, n) = faithful_parts(times_rate(finite, rate));
-    n.scale_far(mantissa.rounded(), shift).except(overflows_quietly, f64::INFINITY)
+    n.scale_far(mantissa, shift).except(overflows_quietly, f64::INFINITY)
 }
 
 pub fn exp(x: Real) -> Real {
@@ -88,9 +141,8 @@ pub fn exp(x: Real) -> Real {
     }
     f.rounds_by(1.1, 1.35);
     let x = x.within(ordinary_exponents(f, 1.0));
-    let n = Whole::nearest(x, LOG2_E.high);
-    let r = reduced(x, n);
-    n.scale(r.evaluate(f.fit(&EXP, 1.0)).mul_add(r, 1.0))
+    let power = Power::quick(x, LOG2_E.high);
+    power.n.scale(power.mantissa_with_exp(reduced(x, power.n), 1.0))
 }
 
 pub fn exp2(x: Real) -> Real {
@@ -100,13 +152,8 @@ pub fn exp2(x: Real) -> Real {
     }
     f.rounds_by(1.1, 1.35);
     let x = x.within(ordinary_exponents(f, LN_2.high));
-    let n = Whole::nearest(x, 1.0);
-    n.scale(exp2_near_zero(x - n.value))
-}
-
-/// `2^x` for |x| <= 1/2.
-pub fn exp2_near_zero(x: Real) -> Real {
-    x.evaluate(x.formula.fit(&EXP2, 1.0)).mul_add(x, 1.0)
+    let power = Power::quick(x, 1.0);
+    power.with_exp2(x - power.n.value)
 }
 
 /// `e^x - 1 = 2^n (e^r - 1) + (2^n - 1)`, given how to find `r` from `n`.

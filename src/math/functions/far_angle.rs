@@ -2,25 +2,18 @@
 
 use super::super::coefficients::{PI, TWO_OVER_PI};
 use super::super::formula::{Bits, Real};
+use super::super::lookup::constant_array;
 use super::super::numerics::two_to;
 use super::super::pair::Pair;
 use super::circular::Quadrant;
-use crate::ir::{Compound, Flags, Global, GlobalKind, Op, Type, Variable};
+use crate::ir::{Flags, Op, Type};
 
 /// The word of [`TWO_OVER_PI`] at `index`.
 fn word(index: Bits) -> Bits {
     let f = index.formula;
     f.bits(f.build(|builder| {
-        let module = builder.module;
-        let table = builder.require_global("binade.two_over_pi", |name| {
-            let array = Compound::Array { length: TWO_OVER_PI.len() as u64, element: Type::I64 };
-            let ty = module.types.intern(array).expect("room for one more type");
-            let words = TWO_OVER_PI.map(|word| format!("i64 {}", word.cast_signed()));
-            let initializer = Some(module.keep(format!("[{}]", words.join(", "))));
-            let kind = GlobalKind::Variable(Variable { ty, is_constant: true, initializer });
-            Global::new(name, "internal", 0, kind)
-        });
-        let table = builder.address_of(table);
+        let words = TWO_OVER_PI.iter().map(|word| word.cast_signed().to_string());
+        let table = constant_array(builder, "two_over_pi", Type::I64, words);
         let address = builder.address(Flags::INBOUNDS, Type::I64, table, &[index.value]);
         builder.load(Type::I64, address, 0)
     }))

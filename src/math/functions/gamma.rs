@@ -56,7 +56,7 @@ fn tiny() -> f64 {
 pub fn tgamma(x: Real) -> Real {
     x.formula.rounds_by(0.99, 0.99);
     let (mantissa, n) = faithful_parts(wide_ln_gamma(x.within(Span::positive(tiny(), 170.0))));
-    n.scale(mantissa.rounded())
+    n.scale(mantissa)
 }
 
 /// `tgamma x = pi / (|x| sinpi x tgamma |x|)` for a negative `x`.

@@ -5,10 +5,12 @@ use super::super::formula::{Formula, Real};
 use super::super::numerics::{Wide, two_to};
 use super::super::pair::Pair;
 use super::super::screen::Span;
+use super::super::tables::TANH_GRID_FLOAT;
 use super::exponential::{
     exp, of_far_multiple, ordinary_exponents, precise_expm1, quick_expm1, saturating_expm1,
 };
 use super::logarithm::{Parts, precise_ln_1p, quick_ln_1p};
+use crate::float::Format;
 
 /// `tanh a = q / (q + 2)`, where `q = e^2a - 1`.
 pub fn tanh(x: Real) -> Real {
@@ -18,6 +20,10 @@ pub fn tanh(x: Real) -> Real {
     if f.is_faithful() {
         let q = precise_expm1(a + a);
         return (q / (q + 2.0)).rounded().unless_tiny(a).times_sign_of(x);
+    }
+    if f.setting.favours_latency && f.setting.format == Format::Single {
+        f.rounds_by(1.5, 2.0);
+        return TANH_GRID_FLOAT.evaluate(x.abs()).times_sign_of(x);
     }
     f.rounds_by(2.5, 2.5);
     let q = saturating_expm1(a + a, f.fit(&EXPM1, 1.2));
@@ -90,7 +96,7 @@ pub fn acosh(x: Real) -> Real {
 
 /// `ln 2x`, which `asinh` and `acosh` are for a large `x`.
 pub fn rare_acosh(x: Real) -> Real {
-    let parts = Parts::of(x.replaced(x.is_infinite(), 1.0).at_least(1.0));
+    let parts = Parts::of_any(x.replaced(x.is_infinite(), 1.0).at_least(1.0));
     let ln = Parts { exponent: parts.exponent + 1.0, ..parts }.faithful_ln().rounded();
     ln.except(x.is_infinite(), x).except(x.below(1.0), f64::NAN)
 }

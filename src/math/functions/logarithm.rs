@@ -1,71 +1,98 @@
-//! Logarithms, from `x = 2^e m` and `ln m = 2 atanh((m - 1) / (m + 1))`.
+//! Logarithms, from `x = 2^e m` and `ln m = 2 atanh((m - 1) / (m + 1))`, or else from a [`Knot`].
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
 use super::super::coefficients::{ATANH, ATANH_TAIL, LN_2, LOG2_E, LOG10_2, LOG10_E};
 use super::super::formula::{Bits, Real, Tier};
+use super::super::lookup::Knots;
 use super::super::numerics::{Fit, Wide, two_to};
 use super::super::pair::Pair;
 use super::super::screen::Span;
 use super::exponential::{saturating_exponent, split_ln_2};
+use super::knot::{Knot, mantissa};
 use crate::float::Format;
 
 const TWO_THIRDS: Wide = Wide { high: 2.0 / 3.0, low: f64::EPSILON / 6.0 };
 
-/// `2^exponent (1 + excess)`, with the second factor between sqrt(1/2) and sqrt(2).
+/// `2^exponent c (1 + excess)`, where `c` is a knot or else 1. The mantissa lies between about
+/// sqrt(1/2) and sqrt(2).
 #[derive(Clone, Copy)]
 pub struct Parts<'f> {
     pub exponent: Real<'f>,
     pub excess: Pair<'f>,
+    pub knot: Option<Knot<'f>>,
 }
 
-/// The exponent of a positive normal number's [`Parts`], and the same in its exponent field.
-fn exponent_of(x: Real<'_>) -> (Real<'_>, Bits<'_>) {
+/// The exponent of `1 + x`, the same in an exponent field, and the knot of its mantissa.
+fn place_of_successor<'f>(
+    x: Real<'f>,
+    knots: Option<&'static Knots>,
+) -> (Real<'f>, Bits<'f>, Option<Knot<'f>>) {
     let f = x.formula;
-    let above = x.bits() - f.bits_of(FRAC_1_SQRT_2);
-    (above.top_field(), above & (-1 << f.fraction_bits()))
+    let above = (x + 1.0).bits() - f.bits_of(least_mantissa(knots));
+    let knot = knots.map(|knots| Knot::at(knots, above));
+    (above.top_field(), above & (-1 << f.fraction_bits()), knot)
 }
 
-/// The exponent of `1 + x`, and the reciprocal of 2 to that power.
-fn scale_of_successor(x: Real<'_>) -> (Real<'_>, Real<'_>) {
-    let (exponent, field) = exponent_of(x + 1.0);
-    (exponent, (x.formula.bits_of(1.0) - field).real())
+fn least_mantissa(knots: Option<&Knots>) -> f64 {
+    knots.map_or(FRAC_1_SQRT_2, |knots| knots.start)
 }
 
 impl<'f> Parts<'f> {
-    /// Of a positive normal number.
+    /// Of a positive [normal number](super::super::formula::Formula::normal_numbers).
     pub fn of(x: Real<'f>) -> Self {
-        let (exponent, field) = exponent_of(x);
-        Parts { exponent, excess: ((x.bits() - field).real() - 1.0).into() }
+        let f = x.formula;
+        let start = least_mantissa(f.knots());
+        let (exponent, above) = x.exponent_from(start);
+        let knot = f.knots().map(|knots| Knot::at(knots, above));
+        let excess = knot.map_or_else(|| mantissa(above, start) - 1.0, Knot::excess);
+        Parts { exponent, excess: excess.into(), knot }
     }
 
     /// Of any positive finite number.
     pub fn of_any(x: Real<'f>) -> Self {
-        let f = x.formula;
-        let is_subnormal = x.below(two_to(f.min_exponent()));
-        let lifted = x.at_most(1.0) * two_to(f.precision());
-        let parts = Parts::of(x.except(is_subnormal, lifted));
-        let lift = f.constant(f.precision() as f64).only_if(is_subnormal);
+        let precision = x.formula.precision();
+        let is_small = x.below(1.0);
+        let parts = Parts::of(x * is_small.select_constant(two_to(precision), 0.5).fenced());
+        let lift = is_small.select_constant(precision as f64, -1.0);
         Parts { exponent: parts.exponent - lift, ..parts }
+    }
+
+    /// Adding a knot's logarithm is one more rounding.
+    fn rounds_by(self, with_fma: f64, without: f64) {
+        self.exponent.formula.rounds_by(with_fma + self.knot.map_or(0.0, |_| 0.5), without);
+    }
+
+    /// The largest `ln(1 + excess)`.
+    pub fn reach(self) -> f64 {
+        self.knot.map_or(LN_2.high / 2.0, Knot::reach)
     }
 
     /// The logarithm of the mantissa, whose error will grow by `gain`.
     pub fn ln_mantissa(self, gain: f64, share: f64) -> Real<'f> {
-        let d = self.excess.high;
-        self.ln_mantissa_after(d, d.formula.fit_sharing(&ATANH, gain, share))
+        self.curved(self.straight(), gain, share)
     }
 
-    /// `head + ln(1 + d) - d`, from `ln(1 + d) = d - s d + s^3 P(s^2)`, where `s = d / (d + 2)`.
-    fn ln_mantissa_after(self, head: Real<'f>, fit: &Fit) -> Real<'f> {
+    /// That logarithm to the first order in the excess.
+    fn straight(self) -> Real<'f> {
+        self.knot.map_or(self.excess.high, |knot| self.excess.high + knot.ln())
+    }
+
+    /// `head + ln(1 + d) - d`. Without a knot, it is from `ln(1 + d) = d - s d + s^3 P(s^2)`, where
+    /// `s = d / (d + 2)`.
+    fn curved(self, head: Real<'f>, gain: f64, share: f64) -> Real<'f> {
         let d = self.excess.high;
+        let f = d.formula;
+        if let Some(knot) = self.knot {
+            return (d * d).mul_add(d.evaluate(f.fit_among(knot.knots.series, gain, share)), head);
+        }
         let s = d / (d + 2.0);
         let square = s * s;
-        s.mul_add(square.mul_add(square.evaluate(fit), -d), head)
+        s.mul_add(square.mul_add(square.evaluate(f.fit_sharing(&ATANH, gain, share)), -d), head)
     }
 
     fn quick_ln(self) -> Real<'f> {
-        let head = self.exponent.mul_add(LN_2.high, self.excess.high);
-        self.ln_mantissa_after(head, head.formula.fit(&ATANH, 1.0))
+        self.curved(self.exponent.mul_add(LN_2.high, self.straight()), 1.0, 1.0)
     }
 
     /// `s = d / (d + 2)`, by one division.
@@ -91,6 +118,9 @@ impl<'f> Parts<'f> {
         if f.setting.tier == Tier::Widened {
             return self.quick_ln().into();
         }
+        if let Some(knot) = self.knot {
+            return knot.faithful_ln(self.exponent);
+        }
         let s = self.ratio();
         let square = s.high * s.high;
         let curve = square.evaluate(f.best_fit(&ATANH));
@@ -105,6 +135,9 @@ impl<'f> Parts<'f> {
             // A `float` result saturates at about this exponent.
             const GAIN: f64 = 104.0;
             return self.exponent.mul_add(LN_2.high, self.ln_mantissa(GAIN, 0.5)).into();
+        }
+        if let Some(knot) = self.knot {
+            return knot.wide_ln(self.exponent);
         }
         let ratio = self.ratio();
         let series = if f.is_faithful() {
@@ -149,10 +182,13 @@ pub fn log(x: Real) -> Real {
         return faithful_logarithm(parts, Wide::ONE);
     }
     if f.setting.format == Format::Double {
-        f.rounds_by(1.5, 1.8);
+        parts.rounds_by(1.5, 1.8);
         return parts.exponent.mul_add(LN_2.high, parts.ln_mantissa(1.0, 0.5));
     }
     f.rounds_by(2.9, 2.9);
+    if parts.knot.is_some() {
+        return parts.quick_ln();
+    }
     let s = parts.excess.high / (parts.excess.high + 2.0);
     let square = s * s;
     let head = parts.exponent.mul_add(LN_2.high, s + s);
@@ -164,7 +200,7 @@ pub fn log2(x: Real) -> Real {
     if x.formula.is_faithful() {
         return faithful_logarithm(parts, LOG2_E);
     }
-    x.formula.rounds_by(1.8, 1.9);
+    parts.rounds_by(1.8, 1.9);
     parts.ln_mantissa(1.0, 1.0).mul_add(LOG2_E.high, parts.exponent)
 }
 
@@ -175,7 +211,7 @@ pub fn log10(x: Real) -> Real {
     if f.is_faithful() {
         return faithful_logarithm(parts, LOG10_E);
     }
-    f.rounds_by(2.3, 2.4);
+    parts.rounds_by(2.3, 2.4);
     let (head, tail) = LOG10_2.split(f.precision() - f.by_format(8, 11));
     let small = parts.ln_mantissa(1.0, 0.5).mul_add(LOG10_E.high, parts.exponent * tail);
     parts.exponent.mul_add(head, small)
@@ -193,14 +229,17 @@ pub fn rare_logarithm(x: Real, rate: Wide) -> Real {
 
 /// The rounded `1 + x` gives only the exponent; the excess is `x / 2^e + (1 / 2^e - 1)`.
 pub fn quick_ln_1p(x: Real) -> Real {
-    let (exponent, scale) = scale_of_successor(x);
-    Parts { exponent, excess: x.mul_add(scale, scale - 1.0).into() }.quick_ln()
+    let f = x.formula;
+    let (exponent, field, knot) = place_of_successor(x, f.knots());
+    let scale = (knot.map_or(f.constant(1.0), Knot::reciprocal).bits() - field).real();
+    Parts { exponent, excess: x.mul_add(scale, scale - 1.0).into(), knot }.quick_ln()
 }
 
 pub fn precise_ln_1p(x: Pair) -> Pair {
-    let (exponent, scale) = scale_of_successor(x.high);
+    let (exponent, field, knot) = place_of_successor(x.high, None);
+    let scale = (x.high.formula.bits_of(1.0) - field).real();
     let excess = (x.map(|part| part * scale) + (scale - 1.0)).normalized();
-    Parts { exponent, excess }.faithful_ln()
+    Parts { exponent, excess, knot }.faithful_ln()
 }
 
 pub fn log1p(x: Real) -> Real {

@@ -10,15 +10,17 @@ mod far_angle;
 mod gamma;
 mod hyperbolic;
 mod inverse;
+mod knot;
 mod logarithm;
 mod power;
 
-pub use power::{is_product, is_worth_a_formula};
+pub use exponential::ordinary_exponents;
+pub use power::{is_product, is_worth_a_formula, ordinary_sides};
 
 use smallvec::{SmallVec, smallvec};
 
 use super::coefficients::{LN_2, LN_10, LOG2_E, LOG10_E};
-use super::formula::{Formula, Real};
+use super::formula::{Formula, Real, Setting};
 use super::numerics::Wide;
 use crate::float::{Format, MathFn};
 use crate::ir::{Attributes, Header, Op, Value};
@@ -71,16 +73,26 @@ impl Task {
     }
 
     /// Whether its `float` formula can be faithful without the help of `double`.
-    pub fn is_faithful_in_float(self) -> bool {
+    pub fn is_faithful_in_float(self, setting: Setting) -> bool {
         use MathFn::*;
         matches!(self, Task::PowerOf(_))
+            || self == Task::Call(Pow) && setting.has_tables_in_registers()
             || matches!(self.function(), Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Cbrt | Hypot)
     }
 
     /// Whether `double` code is the quickest way to a `float` result, or the only one.
-    pub fn prefers_double(self, has_fma: bool) -> bool {
-        use MathFn::*;
-        matches!(self, Task::Call(Pow | Lgamma | Tgamma)) || self == Task::Call(Hypot) && !has_fma
+    pub fn prefers_double(self, setting: Setting) -> bool {
+        match self {
+            Task::Call(MathFn::Lgamma | MathFn::Tgamma) => true,
+            Task::Call(MathFn::Pow) => !setting.has_tables_in_registers(),
+            Task::Call(MathFn::Hypot) => !setting.instructions.has_fma,
+            _ => false,
+        }
+    }
+
+    /// Smaller tables than those of AVX-512 shorten most polynomials too little.
+    pub fn gains_by_tables(self, setting: Setting) -> bool {
+        setting.instructions.has_avx512() || matches!(self, Task::Call(MathFn::Pow | MathFn::Erf))
     }
 
     /// Whether its rare path is `double` code in either format.

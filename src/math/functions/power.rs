@@ -5,10 +5,10 @@ use std::ops;
 
 use super::super::coefficients::{CBRT, CBRT_TAIL};
 use super::super::formula::{Formula, Real, Test};
-use super::super::numerics::{Whole, Wide, two_to};
+use super::super::numerics::{Wide, two_to};
 use super::super::pair::Pair;
 use super::super::screen::Span;
-use super::exponential::{exp2_near_zero, faithful_parts, ordinary_exponents, saturating_exponent};
+use super::exponential::{Power, faithful_parts, ordinary_exponents, saturating_exponent};
 use super::logarithm::Parts;
 use crate::float::{Float, Format, MathFn, Number, Round};
 
@@ -40,7 +40,7 @@ pub fn pow<'f>(x: Real<'f>, y: Real<'f>) -> Real<'f> {
     let exponent = Parts::of(x.screened(1.0)).wide_ln() * y.screened(1.0);
     f.require(&[(exponent.high, ordinary_exponents(f, 1.0))]);
     let (mantissa, n) = faithful_parts(exponent.map(|part| part.screened(0.0)));
-    n.scale(mantissa.rounded())
+    n.scale(mantissa)
 }
 
 /// It holds for all arguments but NaN.
@@ -56,10 +56,8 @@ pub fn rare_pow<'f>(x: Real<'f>, y: Real<'f>) -> Real<'f> {
 
     let grows = a.above(1.0) & y.above(0.0) | a.below(1.0) & y.below(0.0);
     let shrinks = a.above(1.0) & y.below(0.0) | a.below(1.0) & y.above(0.0);
-    let magnitude = n
-        .scale_far(mantissa.rounded(), 0)
-        .except(is_limit & grows, INFINITY)
-        .except(is_limit & shrinks, 0.0);
+    let magnitude =
+        n.scale_far(mantissa, 0).except(is_limit & grows, INFINITY).except(is_limit & shrinks, 0.0);
     let (is_odd, is_fractional) = parity(y);
     magnitude
         .except(x.is_negative() & is_odd, -magnitude)
@@ -136,13 +134,13 @@ fn moderate_power(x: Real, y: f64) -> Real {
     let rate = Wide { high: y, low: 0.0 }.times(LOG2_E);
     let rate_error = (rate.split(f.precision()).1 / rate.high).abs() * two_to(f.precision());
     let rate_error = rate_error + f.by_format(0.0, 0.13);
-    f.spend(f.by_fma(1.1, 1.6) + y.abs() * (f.by_fma(0.35, 0.7) + rate_error * LN_2 / 2.0));
-
     let parts = Parts::of(x);
-    let ln_mantissa = parts.ln_mantissa(y.abs() * LN_2 / 2.0, 0.5);
-    let n = Whole::nearest(parts.exponent.mul_add(y, ln_mantissa * rate.high), 1.0);
-    let fraction = ln_mantissa.mul_add(rate.high, parts.exponent.residual(y, -n.value));
-    n.scale(exp2_near_zero(fraction))
+    let ln_error = if parts.knot.is_some() { 0.55 } else { f.by_fma(0.35, 0.7) };
+    f.spend(f.by_fma(1.1, 1.6) + y.abs() * (ln_error + rate_error * LN_2 / 2.0));
+
+    let ln_mantissa = parts.ln_mantissa(y.abs() * parts.reach(), 0.5);
+    let power = Power::quick(parts.exponent.mul_add(y, ln_mantissa * rate.high), 1.0);
+    power.with_exp2(ln_mantissa.mul_add(rate.high, parts.exponent.residual(y, -power.n.value)))
 }
 
 /// A third of the encoding gives `r`, within 4% of `a^(-1/3)`, and from that comes a root `y` so
@@ -178,7 +176,7 @@ pub fn rare_cbrt(x: Real) -> Real {
 }
 
 /// The larger sides whose squares, and the errors of those, are normal numbers.
-fn ordinary_sides(f: &Formula) -> [f64; 2] {
+pub fn ordinary_sides(f: &Formula) -> [f64; 2] {
     [two_to((f.min_exponent() + f.precision()) / 2 + 4), two_to(f.max_exponent() / 2)]
 }
 
