@@ -175,7 +175,6 @@ intrinsics! {
     DbgAddr "dbg.addr" 3..=3, Void, [], 0 MARKER;
     DbgAssign "dbg.assign" 6..=6, Void, [], 0 MARKER;
 
-    X86FloatReciprocals "x86.avx512.rcp14.ps.512" 3..=3, Like(0), [], 0 PURE;
     X86DoubleReciprocals "x86.avx512.rcp14.pd.512" 3..=3, Like(0), [], 0 PURE;
     StoreMxcsr "x86.sse.stmxcsr" 1..=1, Void, [], 0;
     GetFpcr "aarch64.get.fpcr" 0..=0, Chosen, [], 0;

@@ -3,7 +3,6 @@
 //! The unit is one simple instruction, of which a processor runs about two in a cycle.
 
 use super::carried::{Merge, Roles};
-use super::division::refinements;
 use super::graph::{Access, Form, Graph, Id, Kind, Quotient};
 use super::memory::Group;
 use super::schedule::Schedule;
@@ -132,20 +131,17 @@ impl Costs<'_, '_> {
     /// How a division could keep off the divider, and what that costs with the checks of its range.
     fn quotient(&self, id: Id, lanes: u32) -> Option<(Quotient, usize)> {
         let node = &self.graph[id];
-        let format = node.ty.format().filter(|_| matches!(node.ty, Type::FLOAT | Type::DOUBLE))?;
-        (node.kind == Kind::Op(Op::FDiv) && self.machine.has_fma).then_some(())?;
+        let is_division =
+            node.kind == Kind::Op(Op::FDiv) && matches!(node.ty, Type::FLOAT | Type::DOUBLE);
+        (is_division && self.machine.has_fma).then_some(())?;
         if self.graph.is_uniform(node.inputs[1]) {
             return Some((Quotient::ByInvariant, 5 * self.registers_of(node.ty, lanes)));
         }
         let is_one = matches!(self.graph[node.inputs[0]].kind, Kind::Uniform(value, None)
             if self.function.as_float(value).is_some_and(|it| it.to_f64() == 1.0));
-        let reciprocal = 7 + 2 * refinements(format);
-        let found = if is_one {
-            (Quotient::Reciprocal, reciprocal)
-        } else {
-            (Quotient::General, reciprocal + 5)
-        };
-        (self.machine.is_x86 && lanes * format.bits() == 512).then_some(found)
+        let found = if is_one { (Quotient::Reciprocal, 13) } else { (Quotient::General, 18) };
+        // For `float` the divider is about as quick.
+        (self.machine.is_x86 && node.ty == Type::DOUBLE && lanes == 8).then_some(found)
     }
 
     /// The divisions that are worth taking off the divider, the cheapest first.

@@ -11,13 +11,8 @@ use crate::float::{FloatPredicate, Format, MathFn};
 use crate::ir::{IntPredicate, Intrinsic, Op, Type, Value};
 use crate::loops::code::Code;
 
-/// The correct bits of the processor's estimate.
-const ESTIMATED_BITS: u32 = 14;
-
-/// The steps that bring an estimate within one place, and the one that rounds it.
-pub fn refinements(format: Format) -> usize {
-    1 + (0..).take_while(|&steps| ESTIMATED_BITS << steps < format.precision() + 2).count()
-}
+/// The estimate has 14 bits. Two steps bring it within one place, and the third rounds it.
+const REFINEMENTS: usize = 3;
 
 /// A division on vectors, of which `lanes` fill a register.
 #[derive(Clone, Copy)]
@@ -48,7 +43,7 @@ impl Division {
         self.unless(code, is_unsafe, |code| self.with_reciprocal(code, reciprocal))
     }
 
-    /// Needs AVX-512. `is_reciprocal` says that the dividend is 1.
+    /// For `double`, with AVX-512. `is_reciprocal` says that the dividend is 1.
     pub fn by_estimate(self, code: &mut Code, is_reciprocal: bool) -> Value {
         let format = format_of(code, self.divisor);
         let yes = code.truth(true);
@@ -69,7 +64,7 @@ impl Division {
             let inversion = Division { dividend: code.f64_constant(ty, 1.0), ..self };
             let first = self.estimate(code, self.divisor);
             let reciprocal =
-                (0..refinements(format)).fold(first, |it, _| inversion.corrected(code, it, it));
+                (0..REFINEMENTS).fold(first, |it, _| inversion.corrected(code, it, it));
             if is_reciprocal { reciprocal } else { self.with_reciprocal(code, reciprocal) }
         })
     }
@@ -80,14 +75,8 @@ impl Division {
             let [low, high] = code.halves(vector).map(|half| self.estimate(code, half));
             return code.shuffle(low, high, &(0..ty.lanes()).map(Some).collect::<Vec<_>>());
         }
-        let is_single = ty.scalar() == Type::FLOAT;
-        let intrinsic = if is_single {
-            Intrinsic::X86FloatReciprocals
-        } else {
-            Intrinsic::X86DoubleReciprocals
-        };
         let all_lanes = code.int_constant(Type::int(self.lanes), -1);
-        code.call_intrinsic(intrinsic, &[vector, vector, all_lanes])
+        code.call_intrinsic(Intrinsic::X86DoubleReciprocals, &[vector, vector, all_lanes])
     }
 
     /// Whether some lane's exponent is outside the middle `2^-narrowness` of the format's range, or
@@ -195,7 +184,7 @@ mod tests {
     #[test]
     fn one_step_rounds_either_neighbour_of_a_reciprocal_correctly() {
         const POINT: u32 = 52;
-        for precision in (4..=16).chain([24]) {
+        for precision in 4..=18 {
             let all_ones = (1 << precision) - 1;
             let place = 1i128 << (POINT + 1 - 2 * precision);
             for d in (1 << (precision - 1)) + 1..all_ones {
