@@ -181,23 +181,32 @@ impl Rounds {
                 Err(found) => obstacle = Some(found),
             }
         }
-        let plan = match widen::Plan::new(function, context, &site, &whole) {
-            Ok(plan) => Plan::Widen(plan.into()),
-            Err(found) => {
-                let obstacle = obstacle.unwrap_or(found);
-                // LLVM does not vectorize such a loop either.
-                let is_serial =
-                    found.cause.is_serial_part() && hints::wish(function, back_edge) == Wish::None;
-                let seeds = if has_calls { Seeds::Calls } else { Seeds::Arithmetic };
-                let may_batch = self.is_first
-                    && (has_calls || is_serial)
-                    && context.options.allows(verdict::BATCH_LOOP);
-                let plan =
-                    may_batch.then(|| batch::Plan::new(function, context, &site, &whole, seeds));
-                Plan::Batch(plan.flatten().ok_or(obstacle)?.into())
+        let found = match widen::Plan::new(function, context, &site, &whole) {
+            Ok(plan) => {
+                return Ok(Decision { id, site, survey: whole, plan: Plan::Widen(plan.into()) });
+            }
+            Err(found) => found,
+        };
+        let obstacle = obstacle.unwrap_or(found);
+        // LLVM does not vectorize such a loop either.
+        let is_serial =
+            found.cause.is_serial_part() && hints::wish(function, back_edge) == Wish::None;
+        if !(self.is_first
+            && (has_calls || is_serial)
+            && context.options.allows(verdict::BATCH_LOOP))
+        {
+            return Err(obstacle);
+        }
+        let seeds = if has_calls { Seeds::Calls } else { Seeds::Arithmetic };
+        let batch = |survey: &Survey| batch::Plan::new(function, context, &site, survey, seeds);
+        let (plan, survey) = match batch(&whole) {
+            Some(plan) => (plan, whole),
+            None => {
+                let survey = whole.with_doubts(function).filter(|_| has_calls).ok_or(obstacle)?;
+                (batch(&survey).ok_or(obstacle)?, survey)
             }
         };
-        Ok(Decision { id, site, survey: whole, plan })
+        Ok(Decision { id, site, survey, plan: Plan::Batch(plan.into()) })
     }
 }
 

@@ -131,6 +131,8 @@ impl Writer<'_> {
             "bins[(int)fabs(whole($)) % BINS] += exp2(whole($));",
             "if (#) list[size++] = $;",
             "note($);",
+            "note(exp2(whole(state->samples[i])));",
+            "@ = exp2(whole(state->samples[i])); if (#) note(1);",
             "if (b[i] == 4) note($);",
             "if ($ == 4) break;",
             "if (exp2(whole($)) == 8 && b[i] > 3) goto out;",

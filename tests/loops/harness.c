@@ -28,7 +28,8 @@ static char *regions[REGIONS];
 static char where[80];
 static uint64_t random_state, log_hash;
 static long notes, meddles_at, jumps_at;
-static T *victim;
+static T *victim, *elsewhere;
+static State state;
 static jmp_buf escape;
 
 static long below(long limit) {
@@ -41,6 +42,7 @@ void note(double value) {
     if (!isnan(value)) memcpy(&bits, &value, sizeof bits);
     log_hash = log_hash * 31 + bits + 1;
     if (++notes == meddles_at) *victim = 3;
+    if (notes == meddles_at / 2) state.samples = elsewhere;
     if (notes == jumps_at) longjmp(escape, 1);
 }
 
@@ -84,11 +86,13 @@ static void run(const Loop *loop, long seed, Outcome *outcome) {
     static const T divisors[] = {3, -7, 0.1, 49, 1e-30, 0, INFINITY};
     T divisor = divisors[below(7)];
     memset(outcome, 0, sizeof *outcome);
-    outcome->state.sum = outcome->state.level = 1, outcome->state.scale = 2, outcome->state.seed = seed;
+    memset(&state, 0, sizeof state);
+    state.sum = state.level = 1, state.scale = 2, state.seed = seed, state.samples = b, elsewhere = stop;
     long n = loop->has_sentinel ? length + 1 + below(1000) : length;
     if (!setjmp(escape))
-        loop->run(a, b, stop, pick, out, list, bins, &outcome->state, n, divisor, outcome->results);
+        loop->run(a, b, stop, pick, out, list, bins, &state, n, divisor, outcome->results);
     outcome->log = log_hash;
+    memcpy(&outcome->state, &state, sizeof state);
 
     for (int region = 0; region < REGIONS; region++) {
         memcpy(outcome->memory[region], regions[region], ROOM);

@@ -8,6 +8,7 @@ typedef struct {
     T sum, level, scale;
     uint32_t seed;
     long count;
+    const T *samples;
 } State;
 
 #define PARAMETERS                                                                                \
@@ -20,5 +21,5 @@ typedef struct {
     int stride, reach, out_stride, out_reach, has_sentinel;
 } Loop;
 
-/* In another file. It logs its argument, and now and then changes an input or never returns. */
+/* In another file. It logs its argument, and now and then changes or moves an input, or never returns. */
 void note(double value);

@@ -43,6 +43,7 @@ impl Affine {
     }
 }
 
+#[derive(Default)]
 pub struct Evolution {
     varying: FxHashSet<Value>,
     /// Of the varying values.
@@ -57,15 +58,12 @@ pub struct Evolution {
 }
 
 impl Evolution {
-    /// Takes the loads for which `is_unchanged` holds to give the same value at the same address.
+    /// Takes the loads for which `is_unchanged` holds to give the same value at the same address,
+    /// and such phis of the header to keep theirs.
     pub fn new(function: &Function, body: &Body, is_unchanged: &dyn Fn(Value) -> bool) -> Self {
-        let mut evolution = Evolution {
-            varying: body.instructions.iter().copied().collect(),
-            affine: FxHashMap::default(),
-            fixed: FxHashMap::default(),
-            inductions: Vec::new(),
-            steady: Vec::new(),
-        };
+        let is_kept = |at| body.is_carried(function, at) && is_unchanged(at);
+        let varying = body.instructions.iter().copied().filter(|&at| !is_kept(at)).collect();
+        let mut evolution = Evolution { varying, ..Evolution::default() };
         // Another round can find more only through a phi of the header.
         for _ in 0..3 {
             for &at in &body.instructions {

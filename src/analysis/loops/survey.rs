@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::references::{Reaches, may_stall};
 use super::{Body, Evolution, Exits, Overlaps, Reference, Test};
 use crate::analysis::objects::{Objects, is_readable};
-use crate::ir::{Function, Integer, Op, Value};
+use crate::ir::{Function, Integer, Op, Type, Value};
 use crate::library::Environment;
 
 /// References are compared in pairs.
@@ -21,6 +21,9 @@ pub struct Survey {
     pub references: Vec<Reference>,
     /// The instructions that may never hand over to the next one.
     pub stalls: Vec<Value>,
+    /// Loads and phis that are invariant only for as long as each iteration, before it has any
+    /// effect, finds them unchanged.
+    pub doubts: Vec<Value>,
     /// The pairs of instructions that may touch the same byte, with one writing; both ways round.
     conflicts: FxHashSet<(Value, Value)>,
 }
@@ -51,26 +54,60 @@ impl Survey {
         let stalls =
             stalls.filter(|&at| may_stall(function, environment, at) && !is_pure(at)).collect();
 
-        // Every load is taken to be invariant that could be, until that proves untenable.
-        let plain = references.iter().filter(|reference| reference.pointer.is_some());
-        let mut unchanged: FxHashSet<_> = plain.map(|reference| reference.at).collect();
-        let evolution = Evolution::new(function, &body, &|load| unchanged.contains(&load));
+        let evolution = Evolution::default();
         let exits = Exits::default();
-        let mut survey = Survey { body, evolution, exits, references, stalls, conflicts };
+        let mut survey =
+            Survey { body, evolution, exits, references, stalls, doubts: Vec::new(), conflicts };
+        survey.settle(function, false);
+        Some(survey)
+    }
+
+    /// Takes for invariant what only an unknown write could change, such as the start of a vector
+    /// beside an opaque call. `None` if there is no such thing.
+    pub fn with_doubts(mut self, function: &Function) -> Option<Survey> {
+        let phis =
+            function.phis(self.body.header).filter(|&phi| self.is_only_reloaded(function, phi));
+        self.doubts = phis.collect();
+        self.settle(function, true);
+        let is_doubted =
+            |load: &&Reference| self.writers_of(load).any(|writer| writer.path.is_none());
+        let loads: Vec<_> = self.invariant_loads().filter(is_doubted).map(|load| load.at).collect();
+        self.doubts.extend(loads);
+        (!self.doubts.is_empty()).then_some(self)
+    }
+
+    fn is_only_reloaded(&self, function: &Function, phi: Value) -> bool {
+        let next = self.body.next_of(function, phi);
+        let mut sources = vec![next];
+        if function.op(next) == Op::Phi && self.body.order_of(next).is_some() {
+            sources = self.body.incoming(function, next).map(|(source, _)| source).collect();
+        }
+        let is_reloaded = |source| {
+            let load = self.references.iter().find(|it| it.at == source && it.step() == Some(0));
+            load.is_some_and(|load| !self.writers().any(|writer| writer.coincides_with(load)))
+        };
+        function.ty(phi) == Type::PTR
+            && !self.evolution.is_predictable(phi)
+            && sources.into_iter().all(|source| source == phi || is_reloaded(source))
+    }
+
+    /// Every load is taken to be invariant that could be, until that proves untenable.
+    fn settle(&mut self, function: &Function, may_doubt: bool) {
+        let plain = self.references.iter().filter(|reference| reference.pointer.is_some());
+        let mut unchanged: FxHashSet<_> =
+            plain.map(|it| it.at).chain(self.doubts.iter().copied()).collect();
         for round in 0.. {
-            survey.exits = Exits::new(function, &survey.body, &survey.evolution);
-            for reference in &mut survey.references {
-                reference.path = reference.pointer.and_then(|it| survey.evolution.affine(it));
+            self.evolution = Evolution::new(function, &self.body, &|it| unchanged.contains(&it));
+            self.exits = Exits::new(function, &self.body, &self.evolution);
+            for reference in &mut self.references {
+                reference.path = reference.pointer.and_then(|it| self.evolution.affine(it));
             }
-            let untenable = survey.untenable_loads(function);
+            let untenable = self.untenable_loads(function, may_doubt);
             if untenable.is_empty() {
                 break;
             }
-            unchanged.retain(|load| round < 4 && !untenable.contains(load));
-            survey.evolution =
-                Evolution::new(function, &survey.body, &|it| unchanged.contains(&it));
+            unchanged.retain(|it| self.doubts.contains(it) || round < 4 && !untenable.contains(it));
         }
-        Some(survey)
     }
 
     /// Whether the two may touch the same byte, in any two iterations, and one of them writes.
@@ -82,6 +119,10 @@ impl Survey {
         self.references.iter().filter(|reference| reference.writes)
     }
 
+    fn writers_of(&self, load: &Reference) -> impl Iterator<Item = &Reference> {
+        self.writers().filter(|writer| self.may_conflict(load, writer))
+    }
+
     /// The loads that are made once, before the loop.
     pub fn invariant_loads(&self) -> impl Iterator<Item = &Reference> {
         self.references.iter().filter(|reference| self.evolution.is_invariant(reference.at))
@@ -90,8 +131,8 @@ impl Survey {
     /// What must be checked at run time for the invariant loads to be so.
     pub fn overlaps(&self) -> Overlaps {
         let mut overlaps = Overlaps::default();
-        for load in self.invariant_loads() {
-            for writer in self.writers().filter(|writer| self.may_conflict(load, writer)) {
+        for load in self.invariant_loads().filter(|load| !self.doubts.contains(&load.at)) {
+            for writer in self.writers_of(load) {
                 let is_checkable = overlaps.keep_apart(load, writer);
                 debug_assert!(is_checkable, "an untenable load was kept");
             }
@@ -143,7 +184,7 @@ impl Survey {
     }
 
     /// The invariant loads that a write may change unseen, or that might fault before the loop.
-    fn untenable_loads(&self, function: &Function) -> FxHashSet<Value> {
+    fn untenable_loads(&self, function: &Function, may_doubt: bool) -> FxHashSet<Value> {
         let stale = self.stale_values(function);
         let stale_tests = self.exits.counted.iter().filter(|(_, test)| match test {
             Test::Invariant { condition, .. } => stale.contains(condition),
@@ -154,9 +195,15 @@ impl Survey {
             let is_reached = self.is_certain(function, load.at)
                 && !stale.contains(&function.operand(load.at, 0))
                 && !stale_tests.iter().any(|&test| self.body.may_precede(function, test, load.at));
-            let mut writers = self.writers().filter(|writer| self.may_conflict(load, writer));
+            let can_be_doubted = may_doubt
+                && matches!(function.ty(load.at), Type::PTR | Type::I32 | Type::I64)
+                && !stale.contains(&load.at);
+            let is_harmless = |writer: &Reference| match writer.path {
+                Some(_) => Overlaps::default().keep_apart(load, writer),
+                None => can_be_doubted,
+            };
             (is_reached || self.is_readable(function, load))
-                && writers.all(|writer| Overlaps::default().keep_apart(load, writer))
+                && self.writers_of(load).all(is_harmless)
         };
         self.invariant_loads().filter(|load| !is_tenable(load)).map(|load| load.at).collect()
     }
@@ -164,8 +211,7 @@ impl Survey {
     /// What may be wrong if it is computed before the first iteration's own writes.
     fn stale_values(&self, function: &Function) -> FxHashSet<Value> {
         let is_overwritten = |load: &&Reference| {
-            let mut writers = self.writers().filter(|writer| self.may_conflict(load, writer));
-            writers.any(|writer| self.body.may_precede(function, writer.at, load.at))
+            self.writers_of(load).any(|writer| self.body.may_precede(function, writer.at, load.at))
         };
         let mut stale: FxHashSet<_> =
             self.invariant_loads().filter(is_overwritten).map(|load| load.at).collect();

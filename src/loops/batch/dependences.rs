@@ -125,7 +125,9 @@ impl Dependences<'_, '_, '_> {
 
     /// The instructions after which no further iteration may run.
     pub fn halts(&self, lessons: &Lessons) -> Vec<Value> {
-        self.survey.stalls.iter().chain(&lessons.late_exits).copied().collect()
+        let Survey { stalls, doubts, .. } = self.survey;
+        let writer = self.survey.writers().last().filter(|_| !doubts.is_empty());
+        stalls.iter().chain(&lessons.late_exits).copied().chain(writer.map(|it| it.at)).collect()
     }
 
     /// Whether the block's first iteration surely makes the load, so that its page can be read.

@@ -121,7 +121,8 @@ impl Plan {
             window: BLOCK,
             fewest: 0,
             most: None,
-            pauses: !survey.exits.open.is_empty() || !watched.is_empty() || !validated.is_empty(),
+            pauses: survey.exits.open.len() + survey.doubts.len() + watched.len() + validated.len()
+                > 0,
             warms_up: cuts || !exits.is_empty(),
             speculates,
         };
@@ -181,7 +182,7 @@ fn slices(
     certain_from: usize,
 ) -> Vec<Stage> {
     let function = dependences.function;
-    let body = &dependences.survey.body;
+    let Survey { body, doubts, .. } = dependences.survey;
     let stage_of = |at| numbers.of(dependences, at);
     let used: BTreeSet<_> = dependences.instructions().map(stage_of).collect();
     let mut imported = BTreeSet::new();
@@ -194,8 +195,10 @@ fn slices(
         if stages.is_empty() {
             others.extend(validated);
             needs.extend(validated.iter().chain(results));
-            // A stale load takes the carried values back to its iteration.
-            needs.extend(function.phis(body.header).filter(|_| !validated.is_empty()));
+            let doubted_phis = doubts.iter().filter(|&&it| body.is_carried(function, it));
+            needs.extend(doubted_phis.map(|&phi| body.next_of(function, phi)));
+            // A stale value takes the carried ones back to its iteration.
+            needs.extend(function.phis(body.header).filter(|_| validated.len() + doubts.len() > 0));
         }
         let slice = Slice::new(function, body, others.into_iter().collect());
         let mut imports = slice.inputs(function);

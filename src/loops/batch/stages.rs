@@ -78,7 +78,9 @@ impl Stages {
         seeds: Seeds,
     ) -> Stages {
         let after_writes = dependences.order(&mut graph, &lessons);
-        let ends_early = !lessons.late_exits.is_empty() || !lessons.validated.is_empty();
+        let ends_early = !lessons.late_exits.is_empty()
+            || !lessons.validated.is_empty()
+            || !dependences.survey.doubts.is_empty();
         let anchor = dependences.anchor(&lessons).filter(|_| ends_early);
         let is_last = reachable(&graph, anchor.map(|it| dependences.node(it)));
         let instruction = |node: NodeIndex| dependences.survey.body.instructions[node.index()];

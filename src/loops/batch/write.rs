@@ -85,6 +85,8 @@ impl Plan {
 
         let head = code.fall_into_block();
         let start = code.get(done);
+        let stop = code.block();
+        gate.check_doubts(code, stop);
         let size = self.size_of_block(code, &gate, start);
         let size = code.variable_from(size);
         let shared = Shared { plan: self, gate: &gate, buffers, start, size, is_cut, end };
@@ -102,9 +104,11 @@ impl Plan {
         let has_run_all = code.icmp(IntPredicate::Eq, next, gate.count);
         let is_cut = code.get(is_cut);
         let stops = code.binary(Op::Or, has_run_all, is_cut);
-        let back_edge = code.require(stops, head);
+        let back_edge = code.branch(stops, stop, head);
         gate.describe(code, back_edge, &hints::FINISHED);
-        gate.close(code, next, repairs);
+        code.enter(stop);
+        let done = code.get(done);
+        gate.close(code, done, repairs);
     }
 
     fn size_of_block(&self, code: &mut Code, gate: &Gate, start: Value) -> Value {
@@ -176,12 +180,20 @@ impl Shared<'_> {
             copier.define(code, phi, value);
         }
 
+        let doubts = if is_last { &survey.doubts[..] } else { &[] };
+        if !doubts.is_empty() {
+            let cut = copier.cut(code);
+            gate.check_doubts(code, cut);
+        }
+
         stage.slice.write(code, &survey.body, &mut copier);
         for &value in &stage.exports {
             let result = code.get(copier.exports[&value]);
             self.export(code, value, result, position);
         }
-        for &phi in &stage.carried {
+        let doubted_phis: Vec<_> =
+            doubts.iter().filter(|&&it| survey.body.is_carried(code, it)).collect();
+        for &phi in stage.carried.iter().chain(doubted_phis) {
             let next = copier.value(survey.body.next_of(code, phi));
             code.set(gate.state_of(phi), next);
         }

@@ -268,6 +268,22 @@ impl<'a> Gate<'a> {
         code.icmp(IntPredicate::Ult, distances, width)
     }
 
+    /// Goes to `otherwise` unless what the survey doubts is still as it was at first.
+    pub fn check_doubts(&self, code: &mut Code, otherwise: Block) {
+        for &doubt in &self.survey.doubts {
+            let now = match code.op(doubt) {
+                Op::Phi => code.get(self.state_of(doubt)),
+                _ => {
+                    let address = self.first.get(code.operand(doubt, 0));
+                    code.speculate(doubt, &[address])
+                }
+            };
+            let is_same = code.icmp(IntPredicate::Eq, now, self.first.get(doubt));
+            let is_same = code.freeze(is_same);
+            code.expect(is_same, otherwise);
+        }
+    }
+
     /// The faster version keeps this up to date, for each phi that is not predictable.
     pub fn state_of(&self, phi: Value) -> Variable {
         self.state.iter().find(|it| it.0 == phi).expect("a phi of the header").1

@@ -1,0 +1,127 @@
+; RUN: -passes=loops
+target triple = "x86_64-pc-linux-gnu"
+
+; The products of a split sum are fused, and its start is added last.
+; CHECK-LABEL: @dot(
+; CHECK: phi <32 x float>
+; CHECK: call {{.*}}<32 x float> @llvm.fmuladd.v32f32
+; CHECK: @llvm.masked.load.v8f32
+; CHECK: fadd float %start,
+define float @dot(ptr %x, i64 %n, float %start) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi float [ %start, %entry ], [ %more, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %v = load float, ptr %p
+  %square = fmul float %v, %v
+  %more = fadd reassoc float %sum, %square
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret float %more
+}
+
+; CHECK-LABEL: @ordered(
+; CHECK-NOT: x float>
+define float @ordered(ptr %x, i64 %n) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi float [ 0.0, %entry ], [ %more, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %v = load float, ptr %p
+  %more = fadd float %sum, %v
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret float %more
+}
+
+; No liberty covers a product.
+; CHECK-LABEL: @product(
+; CHECK-NOT: x float>
+define float @product(ptr %x, i64 %n) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %all = phi float [ 1.0, %entry ], [ %more, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %v = load float, ptr %p
+  %more = fmul reassoc float %all, %v
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret float %more
+}
+
+; A search reads ahead only within the page, and only while no exception traps.
+; CHECK-LABEL: @search(
+; CHECK: @llvm.x86.sse.stmxcsr
+; CHECK: and i64 %{{.*}}, 4095
+; CHECK: @binade.lanes.exp.v{{[0-9]+}}f32
+define i64 @search(ptr %x) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %v = load float, ptr %p
+  %e = call afn float @llvm.exp.f32(float %v)
+  %next = add i64 %i, 1
+  %done = fcmp ogt float %e, 2.0
+  br i1 %done, label %exit, label %loop
+exit:
+  ret i64 %i
+}
+
+; Each iteration reads what the fourth before it wrote.
+; CHECK-LABEL: @four_apart(
+; CHECK-NOT: <8 x float>
+; CHECK: @binade.lanes.exp.v4f32
+; CHECK-NOT: <8 x float>
+define void @four_apart(ptr %x, i64 %n) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %q = getelementptr float, ptr %p, i64 4
+  %v = load float, ptr %p
+  %e = call afn float @llvm.exp.f32(float %v)
+  store float %e, ptr %q
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+; CHECK-LABEL: @forbidden(
+; CHECK-NOT: x float>
+; CHECK: ret void
+define void @forbidden(ptr %x, i64 %n) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %v = load float, ptr %p
+  %e = call afn float @llvm.exp.f32(float %v)
+  store float %e, ptr %p
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop, !llvm.loop !0
+exit:
+  ret void
+}
+
+declare float @llvm.exp.f32(float)
+attributes #0 = { "target-cpu"="x86-64-v3" }
+!0 = distinct !{!0, !{!"llvm.loop.vectorize.width", i32 1}}
