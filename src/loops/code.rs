@@ -171,6 +171,12 @@ impl<'f, 'm> Code<'f, 'm> {
         }
     }
 
+    /// A floating-point value as an integer; anything else as it is.
+    pub fn as_bits(&mut self, value: Value) -> Value {
+        let ty = self.ty(value);
+        self.cast(Op::BitCast, value, ty.as_integer().unwrap_or(ty))
+    }
+
     /// Adds a number to an integer, or bytes to an address. Either may be a vector.
     pub fn advance(&mut self, start: Value, by: Value) -> Value {
         if self.ty(start).scalar() != Type::PTR {

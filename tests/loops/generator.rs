@@ -130,6 +130,7 @@ impl Writer<'_> {
             "state->level = state->level / 2 + $;",
             "bins[(int)fabs(whole($)) % BINS] += exp2(whole($));",
             "if (#) list[size++] = $;",
+            "@ = five_times(whole(b[i])), @ = five_times(whole($)), before = five_times(whole(before + b[i]));",
             "note($);",
             "note(exp2(whole(state->samples[i])));",
             "@ = exp2(whole(state->samples[i])); if (#) note(1);",

@@ -65,6 +65,7 @@ impl Survey {
     /// Takes for invariant what only an unknown write could change, such as the start of a vector
     /// beside an opaque call. `None` if there is no such thing.
     pub fn with_doubts(mut self, function: &Function) -> Option<Survey> {
+        self.writers().next()?;
         let phis =
             function.phis(self.body.header).filter(|&phi| self.is_only_reloaded(function, phi));
         self.doubts = phis.collect();
@@ -77,10 +78,20 @@ impl Survey {
     }
 
     fn is_only_reloaded(&self, function: &Function, phi: Value) -> bool {
-        let next = self.body.next_of(function, phi);
-        let mut sources = vec![next];
-        if function.op(next) == Op::Phi && self.body.order_of(next).is_some() {
-            sources = self.body.incoming(function, next).map(|(source, _)| source).collect();
+        let mut sources = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![phi];
+        while let Some(value) = pending.pop() {
+            match function.op(value) {
+                _ if !seen.insert(value) => {}
+                _ if self.body.is_carried(function, value) => {
+                    pending.push(self.body.next_of(function, value))
+                }
+                Op::Phi if self.body.order_of(value).is_some() => {
+                    pending.extend(self.body.incoming(function, value).map(|(source, _)| source));
+                }
+                _ => sources.push(value),
+            }
         }
         let is_reloaded = |source| {
             let load = self.references.iter().find(|it| it.at == source && it.step() == Some(0));
@@ -88,7 +99,7 @@ impl Survey {
         };
         function.ty(phi) == Type::PTR
             && !self.evolution.is_predictable(phi)
-            && sources.into_iter().all(|source| source == phi || is_reloaded(source))
+            && sources.into_iter().all(is_reloaded)
     }
 
     /// Every load is taken to be invariant that could be, until that proves untenable.

@@ -284,8 +284,7 @@ impl Copier<'_> {
     fn validate(&mut self, code: &mut Code, load: Value, fresh: Value) {
         let [old, new] = [self.values.get(load), fresh].map(|value| {
             let value = code.freeze(value);
-            let ty = code.ty(value);
-            code.cast(Op::BitCast, value, ty.as_integer().unwrap_or(ty))
+            code.as_bits(value)
         });
         let is_same = code.icmp(IntPredicate::Eq, old, new);
         let cut = self.cut(code);

@@ -53,7 +53,7 @@ impl Division {
             let is_extreme = self.is_far_from_one(code, self.dividend, 1, yes);
             is_unsafe = code.binary(Op::Or, is_unsafe, is_extreme);
         }
-        let bits = bits_of(code, self.divisor);
+        let bits = code.as_bits(self.divisor);
         let inverted = code.not(bits);
         let zeros = code.with(Op::And, inverted, (1 << (format.precision() - 1)) - 1);
         let is_all_ones = code.compare(IntPredicate::Eq, zeros, 0);
@@ -89,7 +89,7 @@ impl Division {
         can_pass: Value,
     ) -> Value {
         let top = format_of(code, vector).bits() - 2;
-        let bits = bits_of(code, vector);
+        let bits = code.as_bits(vector);
         let moved = code.with(Op::Add, bits, (1 << top) - (1 << (top - narrowness)));
         let common = code.fold(Op::And, moved, self.lanes);
         let ty = code.ty(common);
@@ -142,11 +142,6 @@ impl Division {
 
 fn format_of(code: &Code, value: Value) -> Format {
     code.ty(value).format().expect("a floating-point type")
-}
-
-fn bits_of(code: &mut Code, value: Value) -> Value {
-    let integers = code.ty(value).as_integer().expect("a floating-point type");
-    code.cast(Op::BitCast, value, integers)
 }
 
 #[cfg(test)]

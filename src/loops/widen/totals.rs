@@ -182,10 +182,11 @@ fn with_part(code: &mut Code, whole: Variable, part: u32, value: Value) -> Value
 /// Whether it is neither a NaN nor -0.
 fn is_plain(code: &mut Code, value: Value) -> Value {
     let value = code.freeze(value);
-    let ty = code.ty(value).as_integer().expect("a floating-point type");
-    let bits = code.cast(Op::BitCast, value, ty);
-    let sign = -1 << (ty.int_width().expect("an integer") - 1);
-    let is_other = code.compare(IntPredicate::Ne, bits, sign);
+    let ty = code.ty(value);
+    let zero = code.zero(ty);
+    let unsigned = code.binary(Op::FAdd, value, zero);
+    let [bits, unsigned] = [value, unsigned].map(|it| code.as_bits(it));
+    let is_other = code.icmp(IntPredicate::Eq, bits, unsigned);
     let is_number = code.fcmp(FloatPredicate::Ord, value, value);
     code.binary(Op::And, is_other, is_number)
 }

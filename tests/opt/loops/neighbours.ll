@@ -21,6 +21,22 @@ define void @triple(ptr %r) {
   ret void
 }
 
+; The store might change the second input.
+; CHECK-LABEL: @pair(
+; CHECK: @binade.lanes.sin.v2f64
+; CHECK: store double
+; CHECK: %second = load double
+; CHECK: icmp eq i64
+; CHECK: %y = call afn double @llvm.sin.f64(double %second)
+; CHECK: phi double
+define double @pair(ptr %out, ptr %in, double %first) {
+  %x = call afn double @llvm.sin.f64(double %first)
+  store double %x, ptr %out
+  %second = load double, ptr %in
+  %y = call afn double @llvm.sin.f64(double %second)
+  ret double %y
+}
+
 ; One waits for another, one is strict, and one comes after a call that may not return.
 ; CHECK-LABEL: @apart(
 ; CHECK-NOT: x float>
@@ -36,3 +52,4 @@ define float @apart(float %a, float %b, float %c) {
 
 declare void @report(float, float)
 declare float @llvm.exp.f32(float)
+declare double @llvm.sin.f64(double)

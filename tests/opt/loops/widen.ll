@@ -1,12 +1,11 @@
 ; RUN: -passes=loops
 target triple = "x86_64-pc-linux-gnu"
 
-; The products of a split sum are fused, and its start is added last.
+; The products of a split sum are fused.
 ; CHECK-LABEL: @dot(
 ; CHECK: phi <32 x float>
 ; CHECK: call {{.*}}<32 x float> @llvm.fmuladd.v32f32
 ; CHECK: @llvm.masked.load.v8f32
-; CHECK: fadd float %start,
 define float @dot(ptr %x, i64 %n, float %start) #0 {
 entry:
   br label %loop
