@@ -74,7 +74,8 @@ struct Group {
 /// What became of a call whose arguments were computed too early to be sure.
 struct Guess {
     call: Value,
-    arguments: SmallVec<[Value; 2]>,
+    /// Each guessed one with its position.
+    arguments: Vec<(usize, Value)>,
     result: Value,
 }
 
@@ -209,6 +210,8 @@ impl Group {
 
         let mut guesses = Vec::new();
         for ((&call, result), arguments) in self.calls.iter().zip(results).zip(all) {
+            let mut arguments: Vec<_> = arguments.into_iter().enumerate().collect();
+            arguments.retain(|&(position, it)| it != math::arguments(function, call)[position]);
             match self.doubtful.contains(&call) {
                 true => guesses.push(Guess { call, arguments, result }),
                 false => function.replace(call, result),
@@ -237,7 +240,7 @@ impl Guess {
         let code = &mut Code::before(function, call);
         let before = code.current_block();
         let mut is_right = code.truth(true);
-        for (position, &guessed) in self.arguments.iter().enumerate() {
+        for (position, guessed) in self.arguments {
             let [guessed, actual] =
                 [guessed, arguments(code, call)[position]].map(|it| code.as_bits(it));
             let is_same = code.icmp(IntPredicate::Eq, guessed, actual);
