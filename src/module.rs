@@ -80,6 +80,11 @@ impl Module {
         self
     }
 
+    /// What another tool has made of this module.
+    pub(crate) fn successor(&self, bytes: Vec<u8>) -> Result<Module, Error> {
+        Ok(Module::read(&self.name, bytes)?.with_version(self.ir().version))
+    }
+
     pub(crate) fn ir(&self) -> &ir::Module<'_> {
         self.stored.borrow_dependent()
     }

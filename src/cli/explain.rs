@@ -13,6 +13,7 @@ use clap::{Args, ValueEnum};
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
+use super::cc::flang::{self, Flang, Progress};
 use super::cc::{Job, Plan, Scratch, Split, for_reading, is_optimizing, stages};
 use super::database::{self, Entry};
 use super::sources::{self, Sources};
@@ -30,6 +31,7 @@ Examples:
   binade explain -p build --format html -o report.html
   binade explain kernel.ll --format json";
 
+const FORTRAN_EXTENSIONS: [&str; 6] = ["f", "for", "f90", "f95", "f03", "f08"];
 const SOURCE_EXTENSIONS: [&str; 12] =
     ["c", "cc", "cpp", "cxx", "c++", "C", "cl", "clcpp", "hip", "cu", "i", "ii"];
 
@@ -46,6 +48,20 @@ pub struct Arguments {
     /// A compile_commands.json, or the folder that holds it
     #[arg(short = 'p', value_name = "DATABASE", conflicts_with = "command")]
     database: Option<PathBuf>,
+    #[command(flatten)]
+    presentation: Presentation,
+    /// First set flags and attributes as clang would for these options
+    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
+    fp_options: Option<FpOptions>,
+    #[command(flatten)]
+    tuning: Tuning,
+    /// Threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Args)]
+pub struct Presentation {
     /// Where to write; `-` is standard output
     #[arg(short, default_value = "-", value_name = "OUT")]
     output: PathBuf,
@@ -57,15 +73,7 @@ pub struct Arguments {
     all: bool,
     /// Also show what happens in system headers
     #[arg(long)]
-    system_headers: bool,
-    /// First set flags and attributes as clang would for these options
-    #[arg(long, value_name = "OPTIONS", allow_hyphen_values = true)]
-    fp_options: Option<FpOptions>,
-    #[command(flatten)]
-    tuning: Tuning,
-    /// Threads to use [default: one for each core]
-    #[arg(short, long, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    pub system_headers: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -77,7 +85,7 @@ enum Format {
 }
 
 /// What one module gave.
-struct Unit {
+pub struct Unit {
     remarks: Vec<Remark>,
     /// Of LLVM's loop vectorizer on the final code, if it was asked.
     vectorizer: Option<Vectorizer>,
@@ -85,9 +93,22 @@ struct Unit {
     sources: Sources,
 }
 
+impl Unit {
+    pub fn new(remarks: Vec<Remark>, warnings: Vec<String>, sources: Sources) -> Unit {
+        Unit { remarks, vectorizer: None, warnings, sources }
+    }
+}
+
 pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
+    present(in_parallel(arguments.jobs, || explain(&arguments))?, &arguments.presentation)
+}
+
+/// Writes one report on what each command gave.
+pub fn present(
+    outcomes: Vec<Result<Vec<Unit>, Error>>,
+    arguments: &Presentation,
+) -> Result<ExitCode, Error> {
     let (mut findings, mut code) = (Findings::default(), ExitCode::SUCCESS);
-    let outcomes = in_parallel(arguments.jobs, || explain(&arguments))?;
     let has_any = outcomes.is_empty() || outcomes.iter().any(Result::is_ok);
     // All modules share their settings, and so what is wrong with those.
     let (mut errors, mut all_warnings) = (BTreeSet::new(), BTreeSet::new());
@@ -112,7 +133,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode, Error> {
     all_warnings.iter().for_each(|warning| warn(warning));
     errors.iter().for_each(|error| tell(error));
     if has_any {
-        write(&Report::new(findings, |file| sources::read(Path::new(file))), &arguments)?;
+        write(&Report::new(findings, |file| sources::read(Path::new(file))), arguments)?;
     }
     Ok(code)
 }
@@ -133,10 +154,10 @@ impl Arguments {
 
 fn explain_module(mut module: Module, project: &Project, sources: Sources) -> Result<Unit, Error> {
     let (findings, warnings) = project.optimize(&mut module, &sources)?;
-    Ok(Unit { remarks: findings.remarks, vectorizer: None, warnings, sources })
+    Ok(Unit::new(findings.remarks, warnings, sources))
 }
 
-fn write(report: &Report, arguments: &Arguments) -> Result<(), Error> {
+fn write(report: &Report, arguments: &Presentation) -> Result<(), Error> {
     let text = match arguments.format {
         Format::Text => report.text(),
         Format::Json => report.json(),
@@ -177,10 +198,12 @@ fn explain(arguments: &Arguments) -> Result<Vec<Result<Vec<Unit>, Error>>, Error
 }
 
 fn explain_ir(file: &Path, arguments: &Arguments) -> Result<Unit, Error> {
-    if file.extension().is_some_and(|found| SOURCE_EXTENSIONS.iter().any(|source| found == *source))
-    {
+    let extension = file.extension().unwrap_or_default();
+    let is_fortran = FORTRAN_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known));
+    if is_fortran || SOURCE_EXTENSIONS.iter().any(|known| extension == *known) {
+        let compiler = if is_fortran { "flang" } else { "clang" };
         let name = file.display().to_string();
-        let hint = format!("binade explain {name} -- clang -O2 -ffast-math");
+        let hint = format!("binade explain {name} -- {compiler} -O2 -ffast-math");
         return Err(Error::new(
             &name,
             format!("a source needs its compiler command, as in `{hint}`"),
@@ -209,19 +232,35 @@ fn explain_source(
     let jobs = plan.jobs.iter().filter(is_wanted);
     let mut units = Vec::new();
     for job in jobs {
+        if !is_optimizing(job) {
+            let warning =
+                "`binade cc` leaves unoptimized builds alone; this is what -O2 would give";
+            UNOPTIMIZED.call_once(|| progress.suspend(|| warn(warning)));
+        }
+        if flang::is_front_end(job) {
+            let source = flang::original_source(job);
+            let project = arguments.tuning.project(source.as_deref(), job.directory())?;
+            let mut flang =
+                Flang::new(job, &plan, arguments.completed(project), folder.path(), None);
+            flang.prepare_for_reading();
+            match flang.compiles().then(|| flang.stage()).transpose()? {
+                Some(Progress::Failed(it)) => {
+                    return Err(failure("it does not compile", &it.stderr));
+                }
+                Some(Progress::Staged(_, it)) => {
+                    units.push(Unit::new(it.findings.remarks, it.warnings, flang.sources()));
+                }
+                None => {}
+            }
+            continue;
+        }
         let project = arguments.tuning.project(job.source().map(Path::new), job.directory())?;
         let mut project = arguments.completed(project);
-        let was_optimizing = is_optimizing(job);
         let job = for_reading(&plan.guarded(job, &mut project));
         let Some(split) = Split::at_any_level(&job, plan.version) else { continue };
         if let Some(option) = split.obstacle() {
             let warning = format!("under `{option}`, `binade cc` only makes the command strict");
             progress.suspend(|| warn(&warning));
-        }
-        if !was_optimizing {
-            let warning =
-                "`binade cc` leaves unoptimized builds alone; this is what -O2 would give";
-            UNOPTIMIZED.call_once(|| progress.suspend(|| warn(warning)));
         }
         let front_end = split.front_end(&ir, &project).capture(folder.path(), None)?;
         if !front_end.status.success() {

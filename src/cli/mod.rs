@@ -2,6 +2,7 @@
 
 mod assemble;
 mod bisect;
+mod cargo;
 mod cc;
 mod check;
 mod database;
@@ -28,6 +29,7 @@ use crate::error::printable;
 const EXAMPLES: &str = "\
 Examples:
   make CC='binade cc clang' CFLAGS='-O2 -ffast-math'
+  cargo binade build --release
   binade explain solver.c -- clang -O2 -ffast-math
   binade bisect --build make --test 'make check'
 
@@ -74,13 +76,16 @@ impl Completions {
 /// Runs the `binade` command on the arguments of this process.
 pub fn main() -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(outcome) = cargo::run(&arguments) {
+        return conclude(outcome);
+    }
     if let Some(compiler) = arguments.first().and_then(|program| cc::linked_compiler(program)) {
         arguments.splice(..1, ["binade".into(), "cc".into(), compiler]);
     }
     if arguments.get(1).is_some_and(|command| command == "opt") {
         opt::accept_single_dashes(&mut arguments[2..]);
     }
-    let outcome = match Cli::parse_from(arguments).command {
+    conclude(match Cli::parse_from(arguments).command {
         Command::Opt(arguments) => opt::run(arguments),
         Command::Cc(arguments) => cc::run(arguments),
         Command::Explain(arguments) => explain::run(arguments),
@@ -88,7 +93,10 @@ pub fn main() -> ExitCode {
         Command::Bisect(arguments) => bisect::run(arguments),
         Command::Rules(arguments) => rules::run(arguments),
         Command::Completions(completions) => completions.run(),
-    };
+    })
+}
+
+fn conclude(outcome: Result<ExitCode, Error>) -> ExitCode {
     outcome.unwrap_or_else(|error| {
         tell(&error.render(&Renderer::styled()));
         ExitCode::FAILURE

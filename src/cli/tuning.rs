@@ -3,19 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use serde::{Deserialize, Serialize};
 
 use super::rules;
 use super::settings::{self, Carried, Restrictions, Settings};
 use super::sources::Sources;
 use crate::float::FastMath;
 use crate::guard::advice;
-use crate::guard::strict::Scope;
+use crate::guard::strict::{Scope, system_callees};
 use crate::pipeline::{Findings, Pipeline, Stage};
 use crate::{Error, Module, Options};
 
 pub const CONFIG_VARIABLE: &str = "BINADE_CONFIG";
 
-#[derive(Args)]
+#[derive(Args, Serialize, Deserialize)]
 pub struct Tuning {
     /// The passes to run, such as `inferattrs,function(instcombine,dce)` [default: by target]
     #[arg(long, value_name = "LIST")]
@@ -38,6 +39,7 @@ pub struct Tuning {
 }
 
 /// How one input is to be optimized.
+#[derive(Default)]
 pub struct Project {
     pub options: Options,
     pub settings: Option<Settings>,
@@ -47,21 +49,36 @@ pub struct Project {
     pub scopes: Vec<(Scope, FastMath)>,
     /// Whether the input is compiled several times, each with a part of its code.
     pub is_offloading: bool,
+    /// Fortran's lines on which parentheses fix the order of a sum.
+    pub parenthesized: Vec<Scope>,
+    /// Whether the system's functions that strict code calls are strict too.
+    pub follows_system_calls: bool,
 }
 
 impl Tuning {
     /// For `input`, which is named relative to `directory`.
     pub fn project(&self, input: Option<&Path>, directory: &Path) -> Result<Project, Error> {
+        self.project_of(self.settings_for(input, directory).as_deref())
+    }
+
+    pub fn settings_for(&self, input: Option<&Path>, directory: &Path) -> Option<PathBuf> {
         let path = || self.config.clone().or_else(|| settings::find(input, directory));
-        let path = if self.no_config { None } else { path() };
-        let settings = path.map(|path| Settings::read(&path)).transpose()?;
+        if self.no_config { None } else { path() }
+    }
+
+    pub fn searches_settings(&self) -> bool {
+        !self.no_config && self.config.is_none()
+    }
+
+    pub fn project_of(&self, settings: Option<&Path>) -> Result<Project, Error> {
+        let settings = settings.map(Settings::read).transpose()?;
         let options = Options {
             max_ulp: self.max_ulp.or(settings.as_ref().and_then(|settings| settings.max_ulp)),
             split_sums: self.split_sums || settings.as_ref().is_some_and(|it| it.split_sums),
             disabled_rules: settings.iter().flat_map(|it| it.disabled_rules.clone()).collect(),
             ..self.options()
         };
-        Ok(Project { options, settings, carried: None, scopes: Vec::new(), is_offloading: false })
+        Ok(Project { options, settings, ..Project::default() })
     }
 
     pub fn is_guarded(&self) -> bool {
@@ -82,7 +99,7 @@ impl Tuning {
             ..self.options()
         };
         let scopes = carried.scopes.clone();
-        Project { options, settings: None, carried: Some(carried), scopes, is_offloading: false }
+        Project { options, carried: Some(carried), scopes, ..Project::default() }
     }
 
     fn options(&self) -> Options {
@@ -93,6 +110,7 @@ impl Tuning {
 impl Project {
     pub fn needs_lines(&self) -> bool {
         self.options.list_sites
+            || !self.parenthesized.is_empty()
             || self.scopes.iter().any(|(scope, _)| scope.path.is_some())
             || self.settings.as_ref().is_some_and(Settings::needs_lines)
     }
@@ -117,9 +135,8 @@ impl Project {
         Ok((findings, warnings))
     }
 
-    /// Runs the late stage on simplified IR from another front end, such as rustc or flang. The
-    /// options, the settings and any flags in the IR grant the permissions.
-    #[allow(dead_code, reason = "the wrappers of rustc and flang are its first users")]
+    /// Runs the late stage on simplified IR that has been through no early one. The options, the
+    /// settings and any flags in the IR grant the permissions.
     pub fn optimize_simplified(
         &self,
         module: &mut Module,
@@ -140,12 +157,18 @@ impl Project {
             options.list_sites = false;
         }
         let is_settled = stage == Stage::Late && options.is_guarded();
-        if is_settled || self.settings.is_none() && self.scopes.is_empty() && !options.list_sites {
+        if is_settled || self.settings.is_none() && self.scopes.is_empty() && !self.needs_lines() {
             return Ok((module.run(&options)?, Vec::new()));
         }
         let mut restrictions = Restrictions::new(module.ir(), sources, self.scopes.clone());
         self.settings.iter().for_each(|settings| restrictions.add(settings));
-        let findings = module.run(&Options { strictness: restrictions.strictness(), ..options })?;
+        self.parenthesized.iter().for_each(|line| restrictions.add_parentheses(line.clone()));
+        let mut strictness = restrictions.strictness();
+        if self.follows_system_calls {
+            let callees = system_callees(module.ir(), &strictness);
+            strictness.inherited = callees.map_err(|error| module.error(&error))?;
+        }
+        let findings = module.run(&Options { strictness, ..options })?;
         let warnings =
             restrictions.warnings((!self.is_offloading).then_some(&findings.used_scopes));
         Ok((findings, warnings))

@@ -17,6 +17,8 @@ pub struct Library<'m> {
     pub prelink: bool,
     /// `-disable-simplify-libcalls`: no C function has a known meaning.
     pub no_c_library: bool,
+    /// No program can look at the `errno` of a math call.
+    pub ignores_errno: bool,
     /// Without a liberty, a call of an inexact function must give the library's own bits.
     pub keeps_bits: bool,
     module: &'m Module<'m>,
@@ -40,6 +42,7 @@ impl<'m> Library<'m> {
             triple,
             prelink: false,
             no_c_library: false,
+            ignores_errno: false,
             keeps_bits: false,
             module,
             has_device_library,
@@ -292,6 +295,7 @@ impl<'a> Environment<'a> {
         // These flags promise no domain, pole or overflow error, and allow a stand-in for the rest.
         let rules_out_errors = FastMath::NNAN | FastMath::NINF | FastMath::AFN;
         let sets_errno = spelling == Spelling::C
+            && !self.library.ignores_errno
             && !function.fast_math(call).contains(rules_out_errors)
             && row(math).has(Traits::ERRNO)
             && function

@@ -130,6 +130,7 @@ impl Session<'_, '_> {
         let mut library = Library::new(self.module);
         library.prelink = self.options.prelink;
         library.no_c_library = self.options.no_c_library;
+        library.ignores_errno = self.options.ignores_errno;
         library.keeps_bits =
             self.options.has_default_passes() && !self.options.no_guard && !library.triple.is_gpu();
         library

@@ -24,6 +24,8 @@ pub struct Options {
     pub(crate) features: Option<String>,
     pub(crate) denormal_f32: Option<String>,
     pub(crate) no_c_library: bool,
+    /// Whether the language gives no `errno` for math calls.
+    pub(crate) ignores_errno: bool,
     pub(crate) prelink: bool,
     /// Function names, or `all`.
     pub(crate) use_native: Vec<String>,

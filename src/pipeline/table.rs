@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
 use super::{Context, Options, Session, order};
 use crate::gpu::{codegenprepare, device_library, propagate_attributes};
 use crate::guard::{self, marks, strict};
@@ -166,6 +168,18 @@ impl Pipeline {
 
     pub fn has_guard(&self) -> bool {
         self.0.iter().any(|pass| pass.name == "guard")
+    }
+}
+
+impl Serialize for Pipeline {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&self.0.iter().map(|pass| pass.name).collect::<Vec<_>>().join(","))
+    }
+}
+
+impl<'de> Deserialize<'de> for Pipeline {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Pipeline, D::Error> {
+        String::deserialize(input)?.parse().map_err(de::Error::custom)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod llvm;
 mod location;
+mod rust_path;
 mod symbol;
 
 pub(crate) use llvm::{LlvmRemark, LlvmRemarkKind, Vectorizer};

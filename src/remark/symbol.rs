@@ -11,17 +11,35 @@ pub fn demangle(symbol: &str) -> String {
 pub fn spellings(symbol: &str) -> Vec<String> {
     let short = demangled(symbol, &DemangleOptions::new().no_params().no_return_type());
     let generic = short.as_deref().map(without_template_arguments);
-    [symbol.to_owned(), demangle(symbol)].into_iter().chain(short).chain(generic).collect()
+    let mut names = vec![symbol.to_owned(), demangle(symbol)];
+    names.extend(short.into_iter().chain(generic));
+    if rustc_demangle::try_demangle(symbol).is_ok() {
+        names.extend(super::rust_path::paths(&names[1]));
+    } else if let Some(parts) = fortran_parts(symbol) {
+        names.extend((1..parts.len()).map(|length| parts[..length].join("::")));
+        names.extend(parts.into_iter().map(str::to_owned));
+    }
+    // A Fortran procedure outside any module, or a parallel region of one.
+    names.extend(symbol.split("..").next().and_then(|it| it.strip_suffix('_')).map(str::to_owned));
+    names
+}
+
+/// The module, the host and the name of a procedure. flang puts a capital before each.
+fn fortran_parts(symbol: &str) -> Option<Vec<&str>> {
+    let mangled = symbol.strip_prefix("_Q")?.split("..").next()?;
+    let parts = mangled.split(|letter: char| letter.is_ascii_uppercase());
+    Some(parts.filter(|part| !part.is_empty()).collect())
 }
 
 fn demangled(symbol: &str, options: &DemangleOptions) -> Option<String> {
     symbol.starts_with('_').then_some(())?;
     // Rust's older symbols are also valid C++ ones, but end in a hash.
     let rust = rustc_demangle::try_demangle(symbol).ok().map(|name| format!("{name:#}"));
-    rust.or_else(|| Symbol::new(symbol).ok()?.demangle_with_options(options).ok())
+    let fortran = || Some(fortran_parts(symbol)?.join("::"));
+    rust.or_else(fortran).or_else(|| Symbol::new(symbol).ok()?.demangle_with_options(options).ok())
 }
 
-fn without_template_arguments(name: &str) -> String {
+pub(super) fn without_template_arguments(name: &str) -> String {
     // The bracket of `operator<` encloses nothing.
     let (name, operator) = name.split_at(name.rfind("operator").unwrap_or(name.len()));
     let mut depth = 0usize;
@@ -44,5 +62,14 @@ mod tests {
         assert_eq!(names[1..], ["float ns::sum<float>(float)", "ns::sum<float>", "ns::sum"]);
         assert_eq!(spellings("_ZN3AccIdEltEd")[3], "Acc::operator<");
         assert_eq!(spellings("f"), ["f", "f"]);
+    }
+
+    #[test]
+    fn a_fortran_procedure_goes_by_its_module_and_host_too() {
+        let names = spellings("_QMgeoFareaPhalf..omp_par");
+        for name in ["geo::area::half", "geo::area", "geo", "area", "half"] {
+            assert!(names.iter().any(|found| found == name), "{name}");
+        }
+        assert_eq!(spellings("ddot_")[2], "ddot");
     }
 }

@@ -1,6 +1,7 @@
 //! The smallest change to a build that would allow a missed rewrite.
 
 use std::fmt;
+use std::path::Path;
 
 use serde::Serialize;
 
@@ -26,9 +27,19 @@ pub struct Advice {
     pragma: Option<String>,
 }
 
+/// The one thing that Rust code can be given.
+const SPLIT_SUMS: &str = "--split-sums";
+
 impl Advice {
     /// `None` unless options alone would do.
     pub fn for_remark(remark: &Remark) -> Option<Advice> {
+        let file = remark.location.as_ref().map_or("", |location| &location.file);
+        let extension = Path::new(file).extension().unwrap_or_default().to_string_lossy();
+        if extension == "rs" {
+            let helps = remark.kind == RemarkKind::Missed && remark.flags == ["reassoc"];
+            return helps.then(|| Advice { options: vec![SPLIT_SUMS], pragma: None });
+        }
+        let is_fortran = extension.starts_with(['f', 'F']);
         let remedy = |need: &&str| REMEDIES.iter().find(|remedy| remedy.0 == *need);
         let remedies =
             remark.flags.iter().chain(&remark.lacks).map(remedy).collect::<Option<Vec<_>>>()?;
@@ -39,6 +50,7 @@ impl Advice {
             }
         }
         let clauses: Option<Vec<_>> = remedies.iter().map(|remedy| remedy.2).collect();
+        let clauses = clauses.filter(|_| !is_fortran);
         let pragma = clauses.map(|clauses| format!("#pragma clang fp {}", clauses.join(" ")));
         (remark.kind == RemarkKind::Missed && !options.is_empty())
             .then_some(Advice { options, pragma })
@@ -47,6 +59,9 @@ impl Advice {
 
 impl fmt::Display for Advice {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.options == [SPLIT_SUMS] {
+            return write!(out, "build with `cargo binade {SPLIT_SUMS}`");
+        }
         write!(out, "compile with `{}`", self.options.join(" "))?;
         self.pragma
             .iter()

@@ -12,7 +12,9 @@ impl Sandbox {
         let folder = tempfile::TempDir::with_prefix("binade é ").unwrap();
         fs::create_dir(folder.path().join("tmp")).unwrap();
         for (name, text) in files {
-            fs::write(folder.path().join(name), text).unwrap();
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, text).unwrap();
         }
         Sandbox(folder)
     }

@@ -33,13 +33,14 @@ Start from a clean tree that builds with `binade cc` and its usual fast-math opt
 
 Examples:
   binade bisect --build 'make -j4' --test 'make check'
-  binade bisect --build 'cmake --build build' --test 'ctest --test-dir build' --timeout 60 --write";
+  binade bisect --build 'cmake --build build' --test 'ctest --test-dir build' --timeout 60 --write
+  binade bisect --build 'cargo binade build --release' --test 'cargo binade test --release'";
 
 /// Find the source lines on which fast-math breaks a test
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The shell command that builds the project through `binade cc`
+    /// The shell command that builds the project through `binade cc` or `cargo binade`
     #[arg(long, value_name = "CMD")]
     build: String,
     /// The shell command that exits with 0 if the results are right
@@ -169,15 +170,17 @@ impl Bisection<'_> {
     /// Gives all suspects, if the test passes with them strict and fails with none.
     fn check_both_ends(&mut self) -> Result<Suspects, Stop> {
         self.progress.set_message("building with everything strict");
-        let all = self.tree.survey()?;
+        self.tree.survey()?;
         self.builds = 1;
+        let start = Instant::now();
+        let passes = self.passes_each_time("everything strict")?;
+        let all = self.tree.suspects();
         if all.is_empty() {
             return Err(stop(
                 "the build has no fast-math flag to remove; give it the options that break the test",
             ));
         }
-        let start = Instant::now();
-        if !self.passes_each_time("everything strict")? {
+        if !passes {
             return Err(stop(
                 "the test fails even with every flag removed. It may fail without fast-math too; \
                  depend on errno, or under --no-guard on `__FAST_MATH__` or -fcx-limited-range; or \
@@ -247,7 +250,7 @@ impl Bisection<'_> {
         self.tree.build(strict)
     }
 
-    fn test(&self, label: &str) -> Result<Outcome, Stop> {
+    fn test(&mut self, label: &str) -> Result<Outcome, Stop> {
         let outcome = self.test_quietly(label)?;
         let result = match outcome {
             Outcome::Passed => "passes",
@@ -258,12 +261,13 @@ impl Bisection<'_> {
         Ok(outcome)
     }
 
-    fn test_quietly(&self, label: &str) -> Result<Outcome, Error> {
+    fn test_quietly(&mut self, label: &str) -> Result<Outcome, Error> {
         self.progress.set_message(format!("testing with {label}"));
-        self.shell.run(&self.arguments.test, self.limit)
+        let outcome = self.shell.run(&self.arguments.test, self.limit);
+        self.tree.take_records(true).and(outcome)
     }
 
-    fn passes_each_time(&self, label: &str) -> Result<bool, Stop> {
+    fn passes_each_time(&mut self, label: &str) -> Result<bool, Stop> {
         let passes = self.test(label)? == Outcome::Passed;
         for _ in 1..self.arguments.repeat {
             if (self.test_quietly(label)? == Outcome::Passed) != passes {

@@ -68,7 +68,8 @@ impl Lines {
                     (!self.system_files.contains(&scope.path), &scope.path),
                     (depth >= Level::Function as u8).then(|| self.function(scope)),
                     (depth >= Level::Line as u8).then(|| (self.roles.get(scope), scope)),
-                    (depth >= Level::Flag as u8).then_some(flag),
+                    // Denying `contract` also keeps a sum whole, but takes more away.
+                    (depth >= Level::Flag as u8).then_some((*flag == FastMath::REASSOC, flag)),
                 )),
             };
             groups.entry(key).or_default().insert(suspect.clone());

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use super::process::{Outcome, Shell};
 use super::suspects::{self, Lines, Suspects};
 use super::{Stop, stop};
+use crate::Error;
 use crate::cli::sources::short_name;
 use crate::cli::trial::{Exchange, Trial};
 use crate::float::FastMath;
@@ -20,6 +21,14 @@ struct Unit {
     suspects: Suspects,
     /// Those that are strict in the outputs; `None` while that is unknown.
     strict: Option<Suspects>,
+    /// Whether only the test's command compiles it, as `cargo test` does its own programs.
+    is_of_test: bool,
+}
+
+impl Unit {
+    fn awaits_build(&self) -> bool {
+        self.strict.is_none() && !self.is_of_test
+    }
 }
 
 pub struct Tree<'a> {
@@ -28,6 +37,8 @@ pub struct Tree<'a> {
     command: &'a str,
     limit: Option<Duration>,
     units: BTreeMap<Option<PathBuf>, Unit>,
+    /// What was last announced as strict; `None` for everything.
+    trial: Option<Suspects>,
     /// Whether the build overlooks a missing output, as libtool's does, whose targets are others.
     needs_touching: bool,
     pub lines: Lines,
@@ -43,36 +54,53 @@ impl<'a> Tree<'a> {
         limit: Option<Duration>,
     ) -> Self {
         let (units, lines, settings) = Default::default();
-        Tree { shell, exchange, command, limit, units, needs_touching: false, lines, settings }
+        Tree {
+            shell,
+            exchange,
+            command,
+            limit,
+            units,
+            trial: None,
+            needs_touching: false,
+            lines,
+            settings,
+        }
     }
 
-    /// Builds with everything strict, and gives all that this took from.
-    pub fn survey(&mut self) -> Result<Suspects, Stop> {
+    /// Builds with everything strict.
+    pub fn survey(&mut self) -> Result<(), Stop> {
         let scopes = vec![(Scope::default(), FastMath::all())];
         self.exchange.announce(&Trial { scopes, keeps_subnormals: true })?;
-        let outcome = self.run(None)?;
+        let outcome = self.run()?;
         self.check(outcome)?;
         if self.units.keys().all(Option::is_none) {
             return Err(stop(
                 "the build compiled nothing through `binade cc`; clean it first, and check that \
-                 it has `binade cc clang` as its compiler, and -O1 or higher",
+                 it has `binade cc clang` as its compiler, and -O1 or higher, or is \
+                 `cargo binade` with --release",
             ));
         }
-        Ok(self.units.values().flat_map(|unit| unit.suspects.iter().cloned()).collect())
+        Ok(())
+    }
+
+    /// All that can be made strict in what has been compiled.
+    pub fn suspects(&self) -> Suspects {
+        self.units.values().flat_map(|unit| unit.suspects.iter().cloned()).collect()
     }
 
     /// Builds with only `strict` strict, and gives the number of files that had to be compiled.
     pub fn build(&mut self, strict: &Suspects) -> Result<usize, Stop> {
         self.exchange.announce(&suspects::trial(strict))?;
+        self.trial = Some(strict.clone());
         let stale = self.invalidate(strict);
-        if self.units.values().all(|unit| unit.strict.is_some()) {
-            return Ok(0);
+        if !self.units.values().any(Unit::awaits_build) {
+            return Ok(stale);
         }
-        let mut outcome = self.run(Some(strict))?;
+        let mut outcome = self.run()?;
         if !self.needs_touching && outcome != Outcome::TimedOut && self.overlooked().is_some() {
             self.needs_touching = true;
             self.invalidate(strict);
-            outcome = self.run(Some(strict))?;
+            outcome = self.run()?;
         }
         self.check(outcome)?;
         match self.overlooked() {
@@ -107,19 +135,26 @@ impl<'a> Tree<'a> {
         count
     }
 
-    /// `None` stands for everything strict.
-    fn run(&mut self, strict: Option<&Suspects>) -> Result<Outcome, Stop> {
+    fn run(&mut self) -> Result<Outcome, Stop> {
         // Even an interrupted build has left objects behind.
         let outcome = self.shell.run(self.command, self.limit);
+        self.take_records(false)?;
+        Ok(outcome?)
+    }
+
+    /// Learns what the last command compiled.
+    pub fn take_records(&mut self, is_of_test: bool) -> Result<(), Error> {
+        let strict = self.trial.as_ref();
         for record in self.exchange.take_records()? {
             let found = self.lines.learn(&record);
-            let unit = self.units.entry(record.source).or_default();
+            let unit =
+                self.units.entry(record.source).or_insert(Unit { is_of_test, ..Unit::default() });
             unit.outputs.extend(record.outputs);
             unit.suspects.extend(found);
             unit.strict = Some(&unit.suspects & strict.unwrap_or(&unit.suspects));
             self.settings = self.settings.take().or(record.settings);
         }
-        Ok(outcome?)
+        Ok(())
     }
 
     fn check(&self, outcome: Outcome) -> Result<(), Stop> {
@@ -132,7 +167,7 @@ impl<'a> Tree<'a> {
     }
 
     fn overlooked(&self) -> Option<String> {
-        let (source, unit) = self.units.iter().find(|(_, unit)| unit.strict.is_none())?;
+        let (source, unit) = self.units.iter().find(|(_, unit)| unit.awaits_build())?;
         Some(
             unit.outputs
                 .first()

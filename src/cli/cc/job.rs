@@ -21,7 +21,8 @@ const WITH_VALUE: &[&str] = &[
     "-coverage-notes-file", "-dependency-dot", "-dependency-file", "-dumpdir", "-dwarf-debug-flags",
     "-fcuda-include-gpubinary", "-header-include-file", "-idirafter", "-include",
     "-internal-externc-isystem", "-internal-isystem", "-isystem", "-ivfsoverlay", "-main-file-name",
-    "-mlink-bitcode-file", "-mlink-builtin-bitcode", "-mllvm", "-mthread-model", "-o",
+    "-mlink-bitcode-file", "-mlink-builtin-bitcode", "-mllvm", "-mmlir", "-module-dir",
+    "-mthread-model", "-o",
     "-opt-record-file", "-opt-record-format", "-opt-record-passes", "-record-command-line",
     "-resource-dir",
     "-serialize-diagnostic-file", "-split-dwarf-file", "-split-dwarf-output", "-stack-usage-file",
@@ -126,10 +127,10 @@ impl Job {
         self.values("-o").last().filter(|&file| file != "-")
     }
 
-    /// The input of a `-cc1` job, which ends in `-x LANGUAGE FILE`.
+    /// The input of a `-cc1` or `-fc1` job, which ends in `-x LANGUAGE FILE`.
     pub fn source(&self) -> Option<&OsStr> {
         let [first, .., x, _, file] = self.arguments() else { return None };
-        (first == "-cc1" && x == "-x").then_some(file)
+        ((first == "-cc1" || first == "-fc1") && x == "-x").then_some(file)
     }
 
     pub fn reads_preprocessed(&self) -> bool {
@@ -140,9 +141,10 @@ impl Job {
         self.values("-triple").any(|triple| Triple::parse(&triple.to_string_lossy()).is_gpu())
     }
 
-    /// Whether it is one of the tools inside clang: `-cc1` or `-cc1as`.
+    /// Whether it is one of the tools inside the driver: `-cc1`, `-cc1as` or flang's `-fc1`.
     pub fn is_clang(&self) -> bool {
-        self.arguments().first().is_some_and(|first| first.as_bytes().starts_with(b"-cc1"))
+        let first = self.arguments().first();
+        first.is_some_and(|first| first.as_bytes().starts_with(b"-cc1") || first == "-fc1")
     }
 
     /// What clang calls the job when it fails.

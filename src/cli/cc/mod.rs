@@ -1,6 +1,7 @@
 //! `binade cc`: runs the jobs that clang would, with binade in the middle of each that compiles.
 
 mod compile;
+pub mod flang;
 mod head_start;
 mod job;
 mod plan;
@@ -24,9 +25,11 @@ use std::process::{ExitCode, ExitStatus};
 use clap::Args;
 
 use self::compile::{Compilation, show};
+use self::flang::Flang;
 use self::head_start::HeadStart;
 pub use self::job::Job;
 pub use self::plan::Plan;
+pub use self::process::Process;
 pub use self::scratch::Scratch;
 pub use self::split::{Split, for_reading, is_optimizing};
 use self::strict::flushes_subnormals;
@@ -45,16 +48,16 @@ A link to binade that is named binade-COMPILER, such as binade-clang++-22, is `b
 
 Examples:
   binade cc clang -O2 -ffast-math -c solver.c
-  make CC='binade cc clang'
+  make CC='binade cc clang' FC='binade cc flang'
   cmake -DCMAKE_CXX_COMPILER=clang++ -DCMAKE_CXX_COMPILER_LAUNCHER='binade;cc' ..";
 
-/// Compile with clang, optimizing its floating-point code on the way
+/// Compile with clang or flang, optimizing its floating-point code on the way
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(flatten)]
     tuning: Tuning,
-    /// clang, and its arguments
+    /// clang or flang, and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMPILER ARGS")]
     command: Vec<OsString>,
 }
@@ -63,7 +66,7 @@ pub struct Arguments {
 pub fn linked_compiler(program: &OsStr) -> Option<OsString> {
     let compiler = Path::new(program).file_name()?.to_str()?.strip_prefix("binade-")?;
     // A download may well be called `binade-1.0-x86_64`.
-    let is_compiler = ["clang", "cc", "++"].iter().any(|part| compiler.contains(part));
+    let is_compiler = ["clang", "flang", "cc", "++"].iter().any(|part| compiler.contains(part));
     is_compiler.then(|| compiler.into())
 }
 
@@ -148,6 +151,9 @@ impl Build<'_> {
         let folder = self.scratch.path().to_owned();
         job.prepare_output_in(&folder)?;
         let input = self.input_of(job)?;
+        if flang::is_front_end(job) {
+            return self.run_flang(job, input.as_deref());
+        }
         let mut project = self.project_for(job, input.as_deref())?;
         let job = &self.plan.guarded(job, &mut project);
         if self.plan.is_verbose {
@@ -165,6 +171,19 @@ impl Build<'_> {
         let head_start = self.head_start.take();
         let record = |sites| self.record(job.source(), sites, project.settings.as_ref());
         compilation.run(head_start, record)
+    }
+
+    fn run_flang(&self, job: &Job, input: Option<&Path>) -> Result<ExitStatus, Error> {
+        let source = flang::original_source(job);
+        let mut project = self.tuning.project(source.as_deref(), job.directory())?;
+        project.options.list_sites = self.bisection.is_some();
+        project.scopes.clone_from(&self.trial.scopes);
+        let mut flang = Flang::new(job, self.plan, project, self.scratch.path(), input);
+        if self.plan.is_verbose {
+            tell(&flang.job.to_string());
+        }
+        let source = source.as_deref().map(Path::as_os_str);
+        flang.run(|sites, project| self.record(source, sites, project.settings.as_ref()))
     }
 
     /// `input` holds the job's source, if that is our standard input.

@@ -130,7 +130,7 @@ fn ask(job: &Job, scratch: &Path) -> Result<Output, Error> {
 
 fn clang_version(banner: &[u8]) -> Option<u32> {
     let banner = String::from_utf8_lossy(banner);
-    let (_, number) = banner.split_once("clang version ")?;
+    let (_, number) = banner.split_once("clang version ").or(banner.split_once("flang version "))?;
     number.split(|character: char| !character.is_ascii_digit()).next()?.parse().ok()
 }
 
@@ -138,8 +138,8 @@ fn check_version(driver: &Job, version: Option<u32>) -> Result<(), Error> {
     let problem = match version {
         Some(OLDEST..) => return Ok(()),
         Some(old) => format!("this is clang {old}, and binade needs clang {OLDEST} or later"),
-        None => "this compiler is not clang; binade works on the LLVM IR that clang makes, as in \
-                 `binade cc clang -O2 -c file.c`"
+        None => "this compiler is not clang or flang; binade works on the LLVM IR that they make, \
+                 as in `binade cc clang -O2 -c file.c`"
             .to_owned(),
     };
     Err(Error::new(&driver.program().display().to_string(), problem))

@@ -6,9 +6,10 @@ use std::process::Output;
 
 use memchr::memmem;
 
-use super::Split;
 use super::remarks;
 use super::waiting::Waiting;
+use super::{Job, Split};
+use crate::cli::sources::Sources;
 use crate::cli::tuning::Project;
 use crate::guard::advice;
 use crate::pipeline::{Findings, Stage};
@@ -25,23 +26,33 @@ pub struct Staged {
 
 /// `ir` is what the front end of `split` wrote.
 pub fn run(split: &Split, project: &Project, ir: &Path, scratch: &Path) -> Result<Staged, Error> {
-    let (mut module, sources) = (split.read(ir)?, split.sources(project));
+    run_on(split.read(ir)?, &split.sources(project), project, split.simplifier(), scratch)
+}
+
+/// `simplifier` reads IR on its standard input, and writes it to its standard output.
+pub fn run_on(
+    mut module: Module,
+    sources: &Sources,
+    project: &Project,
+    simplifier: Job,
+    scratch: &Path,
+) -> Result<Staged, Error> {
     if project.options.pipeline.is_some() {
-        let (findings, warnings) = project.optimize(&mut module, &sources)?;
+        let (findings, warnings) = project.optimize(&mut module, sources)?;
         return Ok(Staged { module, findings, warnings, simplifier: None });
     }
-    let (findings, warnings) = project.run_stage(Stage::Early, &mut module, &sources)?;
+    let (findings, warnings) = project.run_stage(Stage::Early, &mut module, sources)?;
     let mut staged = Staged { module, findings, warnings, simplifier: None };
     if staged.module.has_late_work(&project.options)? {
-        let simplifier = Waiting::for_ir(split.simplifier(), scratch)?;
+        let simplifier = Waiting::for_ir(simplifier, scratch)?;
         let mut output = simplifier.feed(staged.text().as_bytes())?;
         let simplified = without_thin_lto(std::mem::take(&mut output.stdout));
         if !staged.simplifier.insert(output).status.success() {
             return Ok(staged);
         }
-        staged.module = split.parse(simplified)?;
+        staged.module = staged.module.successor(simplified)?;
     }
-    staged.findings.append(project.run_stage(Stage::Late, &mut staged.module, &sources)?.0);
+    staged.findings.append(project.run_stage(Stage::Late, &mut staged.module, sources)?.0);
     advice::name_denials(&mut staged.findings.remarks, &project.options);
     Ok(staged)
 }

@@ -19,6 +19,7 @@ pub struct Restrictions {
     sources: FxHashMap<(String, String), Source>,
     origins: FxHashMap<usize, String>,
     lacks_lines: bool,
+    is_fortran: bool,
     paths: FxHashSet<PathBuf>,
     main_source: PathBuf,
     warnings: Vec<String>,
@@ -42,7 +43,16 @@ impl Restrictions {
         let paths = sources.values().map(|source| PathBuf::from(&source.path));
         let paths = paths.chain([main_source.clone()]).collect();
         let lacks_lines = sources.is_empty();
-        Restrictions { scopes, sources, lacks_lines, paths, main_source, ..Restrictions::default() }
+        let is_fortran = unescape_lossy(module.source_name) == "FIRModule";
+        Restrictions {
+            scopes,
+            sources,
+            lacks_lines,
+            is_fortran,
+            paths,
+            main_source,
+            ..Restrictions::default()
+        }
     }
 
     /// For source that is made of these files, and is yet to be compiled.
@@ -67,6 +77,11 @@ impl Restrictions {
         }
     }
 
+    pub fn add_parentheses(&mut self, line: Scope) {
+        self.origins.insert(self.scopes.len(), "a pair of parentheses".to_owned());
+        self.scopes.push((line, FastMath::REASSOC));
+    }
+
     fn add_entry(
         &mut self,
         settings: &Settings,
@@ -75,7 +90,11 @@ impl Restrictions {
         texts: &mut FxHashMap<PathBuf, Vec<String>>,
     ) {
         let (entry, flags) = (entry.get_ref(), entry.get_ref().flags());
-        let mut scope = Scope { function: entry.function.clone(), ..Scope::default() };
+        let in_case =
+            |name: &String| if self.is_fortran { name.to_lowercase() } else { name.clone() };
+        let of_crate = entry.crate_name.as_ref().map(|name| name.replace('-', "_"));
+        let function = entry.function.as_ref().map(in_case).or(of_crate);
+        let mut scope = Scope { function, ..Scope::default() };
         let Some(file) = &entry.file else { return self.scopes.push((scope, flags)) };
         let mut warn = |text: String| self.warnings.push(format!("{place}: {text}"));
         let given = settings.path.with_file_name("").join(file);

@@ -57,6 +57,8 @@ struct Versioned {
 struct Entry {
     file: Option<String>,
     function: Option<String>,
+    #[serde(rename = "crate")]
+    crate_name: Option<String>,
     line: Option<NonZeroU32>,
     /// What the line said when the entry was made.
     source: Option<String>,
@@ -152,9 +154,12 @@ impl Settings {
 impl Entry {
     fn check(&self) -> Result<(), &'static str> {
         match self {
-            Entry { file: None, function: None, .. } => {
-                Err("this entry needs a `file` or a `function`")
+            Entry { file: None, function: None, crate_name: None, .. } => {
+                Err("this entry needs a `file` or a `function`, or for Rust a `crate`")
             }
+            Entry { function: Some(_), crate_name: Some(_), .. } => Err(
+                "this entry has a `function`, whose path starts with its crate; leave `crate` out",
+            ),
             Entry { file: None, line: Some(_), .. } => {
                 Err("this entry has a `line`, so it needs a `file`")
             }

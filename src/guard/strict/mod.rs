@@ -1,11 +1,13 @@
 //! Takes flags from the code that `binade.toml` or a bisection wants strict.
 
+mod helpers;
 mod scope;
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::helpers::system_callees;
 use self::scope::Place;
 pub use self::scope::{Scope, Source, Strictness};
 use crate::float::{FastMath, MathFn};

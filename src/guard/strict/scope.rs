@@ -1,11 +1,13 @@
 //! Which code the user wants strict, and how an instruction is found to be part of it.
 
+use std::collections::BTreeSet;
 use std::iter::successors;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::helpers::names_in_source;
 use crate::float::FastMath;
 use crate::ir::syntax::unescape_lossy;
 use crate::ir::{Function, Value};
@@ -34,6 +36,9 @@ pub struct Strictness {
     scopes: Vec<(Scope, FastMath)>,
     /// The place of the entry that each comes from, where that is known.
     pub origins: FxHashMap<usize, String>,
+    /// By symbol, the scopes that a function is part of because their code calls it.
+    pub inherited: FxHashMap<String, BTreeSet<usize>>,
+    has_names: bool,
     /// Indices of `scopes`. There may be one for each line of a project.
     by_line: FxHashMap<Option<u32>, Vec<usize>>,
     /// By directory and name, as debug information spells them.
@@ -49,6 +54,8 @@ pub struct Place<'s> {
     pub is_system: bool,
     /// Whether the line is in some other function, which was inlined.
     pub is_inlined: bool,
+    /// Of the functions that it was inlined from or through, if some scope goes by a name.
+    names: Vec<String>,
 }
 
 impl Strictness {
@@ -62,7 +69,8 @@ impl Strictness {
             // Where lines cannot be told apart, one stands for all of its file.
             by_line.entry(scope.line.filter(|_| !sources.is_empty())).or_default().push(index);
         }
-        Strictness { scopes, origins: FxHashMap::default(), by_line, sources, main_source }
+        let has_names = scopes.iter().any(|(scope, _)| scope.function.is_some());
+        Strictness { scopes, has_names, by_line, sources, main_source, ..Strictness::default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -101,6 +109,7 @@ impl Strictness {
     pub fn places(&self, function: &Function, at: Value) -> Vec<Place<'_>> {
         let own = Location::of(function, at).filter(|location| location.line != 0);
         let location = own.or_else(|| Location::of(function, function.label(function.entry())));
+        let names = if self.has_names { names_in_source(function, at) } else { Vec::new() };
         let mut places = Vec::<Place>::new();
         for frame in successors(location.as_ref(), |frame| frame.inlined_at.as_deref()) {
             if places.last().is_none_or(|inner| inner.is_system)
@@ -112,26 +121,30 @@ impl Strictness {
                     line: Some(frame.line),
                     is_system: source.is_system,
                     is_inlined: frame.inlined_at.is_some(),
+                    names: names.clone(),
                 });
             }
         }
         if places.is_empty() {
             let path = &self.main_source;
-            places.push(Place { path, line: None, is_system: false, is_inlined: false });
+            places.push(Place { path, line: None, is_system: false, is_inlined: false, names });
         }
         places
     }
 
     /// The indices of the scopes that hold one of `places`, in a function of these `names`.
     pub fn covering(&self, names: &[String], places: &[Place]) -> Vec<usize> {
-        let mut found = Vec::new();
+        let inherited = names.first().and_then(|symbol| self.inherited.get(symbol));
+        let mut found = Vec::from_iter(inherited.into_iter().flatten().copied());
         for place in places {
             let lines = [None].into_iter().chain(place.line.map(Some));
             let candidates = lines.filter_map(|line| self.by_line.get(&line)).flatten();
             found.extend(candidates.filter(|&&index| {
                 let Scope { path, function, .. } = &self.scopes[index].0;
                 path.as_ref().is_none_or(|path| Path::new(place.path).starts_with(path))
-                    && function.as_ref().is_none_or(|name| names.contains(name))
+                    && function
+                        .as_ref()
+                        .is_none_or(|it| names.contains(it) || place.names.contains(it))
             }));
         }
         found
