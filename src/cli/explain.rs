@@ -154,6 +154,7 @@ impl Arguments {
 
 fn explain_module(mut module: Module, project: &Project, sources: Sources) -> Result<Unit, Error> {
     let (findings, warnings) = project.optimize(&mut module, &sources)?;
+    findings.printed.lines().for_each(tell);
     Ok(Unit::new(findings.remarks, warnings, sources))
 }
 
@@ -276,7 +277,9 @@ fn explain_source(
             Some(_) => Some(staged.vectorizer_remarks(&split, folder.path())?),
             None => None,
         };
-        let (remarks, warnings) = (staged.findings.remarks, staged.warnings);
+        staged.findings.printed.lines().for_each(tell);
+        let remarks = staged.findings.remarks;
+        let warnings = staged.warnings;
         units.push(Unit { remarks, vectorizer, warnings, sources: split.sources(&project) });
     }
     if plan.jobs.is_empty() || units.is_empty() && entry.command.directory.is_none() {

@@ -13,8 +13,7 @@ use super::tuning::Tuning;
 use super::{assemble, files, in_parallel, tell, warn};
 use crate::float::DenormalMode;
 use crate::guard::FpOptions;
-use crate::pipeline::find_pass;
-use crate::{Error, Options, PipelineError, Remark, RemarkKind};
+use crate::{Error, Options, Remark, RemarkKind};
 
 const EXAMPLES: &str = "\
 Options take one dash or two, as those of LLVM's opt do.
@@ -53,9 +52,6 @@ pub struct Arguments {
     /// Print every function from the IR, changed or not
     #[arg(long)]
     reprint: bool,
-    /// Show the module on standard error each time that one of these passes has run
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_name)]
-    print_after: Vec<&'static str>,
     /// Write no module
     #[arg(long)]
     disable_output: bool,
@@ -101,10 +97,6 @@ pub struct Arguments {
     skip_partial_inlining_cost_analysis: bool,
 }
 
-fn pass_name(text: &str) -> Result<&'static str, PipelineError> {
-    find_pass(text).map(|pass| pass.name)
-}
-
 fn denormal_mode(text: &str) -> Result<String, &'static str> {
     DenormalMode::parse(text)
         .map(|_| text.to_owned())
@@ -140,7 +132,6 @@ impl Arguments {
             collect_remarks,
             fp_options: self.fp_options.clone(),
             reprint: self.reprint,
-            print_after: self.print_after.clone(),
             triple: self.mtriple.clone(),
             data_layout: self.data_layout.clone(),
             cpu: self.mcpu.clone(),

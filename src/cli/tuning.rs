@@ -11,8 +11,8 @@ use super::sources::Sources;
 use crate::float::FastMath;
 use crate::guard::advice;
 use crate::guard::strict::{Scope, system_callees};
-use crate::pipeline::{Findings, Pipeline, Stage};
-use crate::{Error, Module, Options};
+use crate::pipeline::{Findings, Pipeline, Stage, find_pass};
+use crate::{Error, Module, Options, PipelineError};
 
 pub const CONFIG_VARIABLE: &str = "BINADE_CONFIG";
 
@@ -21,6 +21,9 @@ pub struct Tuning {
     /// The passes to run, such as `inferattrs,function(instcombine,dce)` [default: by target]
     #[arg(long, value_name = "LIST")]
     passes: Option<Pipeline>,
+    /// Show the module on standard error each time that one of these passes has run
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_name)]
+    print_after: Vec<&'static str>,
     /// Let sums over loops be split into partial sums, also without -ffast-math
     #[arg(long)]
     split_sums: bool,
@@ -103,7 +106,12 @@ impl Tuning {
     }
 
     fn options(&self) -> Options {
-        Options { pipeline: self.passes.clone(), no_guard: self.no_guard, ..Options::default() }
+        Options {
+            pipeline: self.passes.clone(),
+            print_after: self.print_after.clone(),
+            no_guard: self.no_guard,
+            ..Options::default()
+        }
     }
 }
 
@@ -173,6 +181,10 @@ impl Project {
             restrictions.warnings((!self.is_offloading).then_some(&findings.used_scopes));
         Ok((findings, warnings))
     }
+}
+
+fn pass_name(text: &str) -> Result<&'static str, PipelineError> {
+    find_pass(text).map(|pass| pass.name)
 }
 
 fn ulp_bound(text: &str) -> Result<f32, &'static str> {
