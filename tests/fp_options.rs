@@ -81,7 +81,8 @@ fn agrees_with_clang() {
         let option = format!("--fp-options={}", list.join(" "));
         let ours =
             filter(env!("CARGO_BIN_EXE_binade"), &["opt", "-passes=verify", &option], &strict);
-        let (ours, theirs) = (essence(&ours), essence(&clang(list)));
+        let ours = essence(&ours);
+        let theirs = essence(&clang(list));
         (ours != theirs).then(|| format!("{option}\n  binade {ours:?}\n  clang  {theirs:?}"))
     };
     let differences: Vec<_> = lists.filter_map(|list| differs(&list)).collect();

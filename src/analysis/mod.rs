@@ -43,8 +43,13 @@ pub struct Analysis<'a> {
 
 impl<'a> Analysis<'a> {
     pub fn new(environment: Environment<'a>) -> Analysis<'a> {
-        let (dominators, math_calls) = Default::default();
-        Analysis { environment, dominators, math_calls, floats: Memo::new(), integers: Memo::new() }
+        Analysis {
+            environment,
+            dominators: Default::default(),
+            math_calls: Default::default(),
+            floats: Memo::new(),
+            integers: Memo::new(),
+        }
     }
 
     /// Call this after each rewrite that may change what a value computes.

@@ -96,7 +96,10 @@ pub fn refines(before: Subject, after: Subject, settings: &Settings) -> Result<V
         let mut world = World::new(seeds.u64(..));
         let arguments = inputs.generate(index, &mut world);
         match pair.trial(&arguments, &mut world)? {
-            Trial::Agrees { ulps } => (compared, largest) = (compared + 1, largest.max(ulps)),
+            Trial::Agrees { ulps } => {
+                compared += 1;
+                largest = largest.max(ulps);
+            }
             Trial::Vacuous => {}
             Trial::Undecided => undecided += 1,
             Trial::Differs(output, difference) => {
@@ -260,7 +263,8 @@ impl Pair<'_, '_, '_> {
                 ),
                 Agreement::Undecided => comparison.undecided = true,
                 Agreement::Within(ulps) => {
-                    (comparison.decided, comparison.ulps) = (true, comparison.ulps.max(ulps))
+                    comparison.decided = true;
+                    comparison.ulps = comparison.ulps.max(ulps);
                 }
             }
         }

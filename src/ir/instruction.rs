@@ -220,8 +220,14 @@ impl<'m> Instruction<'m> {
     }
 
     pub fn with_detail(op: Op, ty: Type, detail: Detail<'m>) -> Instruction<'m> {
-        let (fast_math, flags, attachments) = Default::default();
-        Instruction { op, ty, fast_math, flags, detail, attachments }
+        Instruction {
+            op,
+            ty,
+            fast_math: Default::default(),
+            flags: Default::default(),
+            detail,
+            attachments: Default::default(),
+        }
     }
 }
 

@@ -102,8 +102,13 @@ fn promotable(function: &Function, alloca: Value) -> Option<Variable> {
             }
         }
     }
-    let (stored_in, declarations) = Default::default();
-    Some(Variable { ty, addresses, stored_in, crosses_blocks: false, declarations })
+    Some(Variable {
+        ty,
+        addresses,
+        stored_in: Default::default(),
+        crosses_blocks: false,
+        declarations: Default::default(),
+    })
 }
 
 fn is_lifetime_marker(function: &Function, call: Value) -> bool {

@@ -44,8 +44,14 @@ fn number_of(name: &str) -> Option<u32> {
 
 impl<'m> Locals<'m> {
     pub fn new(text_length: usize) -> Self {
-        let (numbered, named, forward, placed) = Default::default();
-        Locals { numbered, dense_limit: text_length, named, next_number: 0, forward, placed }
+        Locals {
+            numbered: Default::default(),
+            dense_limit: text_length,
+            named: Default::default(),
+            next_number: 0,
+            forward: Default::default(),
+            placed: Default::default(),
+        }
     }
 
     #[inline]

@@ -112,8 +112,13 @@ pub fn generate(random: &mut Rng) -> String {
     let mut declared = vec!["printf"];
     for index in 0..CASES {
         let (result, name, kinds) = pick(random, &FUNCTIONS);
-        let (parameters, hidden, arguments) = Default::default();
-        let mut case = Case { random, globals: &mut globals, parameters, hidden, arguments };
+        let mut case = Case {
+            random,
+            globals: &mut globals,
+            parameters: Default::default(),
+            hidden: Default::default(),
+            arguments: Default::default(),
+        };
         kinds.chars().for_each(|kind| case.add(kind));
         let Case { parameters, hidden, arguments, .. } = case;
 

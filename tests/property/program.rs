@@ -88,7 +88,6 @@ pub fn generate(
     let lanes = if any && random.u8(..8) == 0 { 2 } else { 1 };
     let common_flags = [0, 0x7f, random.u8(..8), random.u8(..128)][random.usize(..4)];
     let floats = ["%z", "%y", "%x"].map(String::from).into();
-    let (conditions, body) = Default::default();
     let mut generator = Generator {
         random,
         kind,
@@ -96,8 +95,8 @@ pub fn generate(
         lanes,
         common_flags,
         floats,
-        conditions,
-        body,
+        conditions: Default::default(),
+        body: Default::default(),
         count: 0,
         intrinsics,
     };

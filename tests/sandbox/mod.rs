@@ -20,7 +20,8 @@ impl Sandbox {
     }
 
     pub fn run(&self, script: &str) -> Output {
-        let (here, binade) = (self.0.path(), Path::new(env!("CARGO_BIN_EXE_binade")));
+        let here = self.0.path();
+        let binade = Path::new(env!("CARGO_BIN_EXE_binade"));
         let path = [here, binade.parent().unwrap()].map(|folder| folder.display().to_string());
         let mut shell = Command::new("bash");
         shell

@@ -107,8 +107,17 @@ impl<'a, 'm> Machine<'a, 'm> {
             raised: Status::OK,
             may_diverge: false,
         };
-        let (locals, payloads) = Default::default();
-        Machine { program, side, world, choices, effects, steps: 0, depth: 0, locals, payloads }
+        Machine {
+            program,
+            side,
+            world,
+            choices,
+            effects,
+            steps: 0,
+            depth: 0,
+            locals: Default::default(),
+            payloads: Default::default(),
+        }
     }
 
     pub fn run(&mut self, routine: &Routine<'m>, arguments: &[Lanes]) -> Result<Lanes, Stop> {

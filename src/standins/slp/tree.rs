@@ -51,8 +51,13 @@ impl Tree {
         seed: &Seed,
         user: Value,
     ) -> Option<Tree> {
-        let (nodes, known) = Default::default();
-        let mut grower = Grower { function, setting, replaced: seed.replaced, nodes, known };
+        let mut grower = Grower {
+            function,
+            setting,
+            replaced: seed.replaced,
+            nodes: Default::default(),
+            known: Default::default(),
+        };
         is_lane_type(grower.function.ty(seed.lanes[0]))
             .then(|| grower.bundle(seed.lanes, user, 0))?;
         let Grower { function, nodes, .. } = grower;
