@@ -132,7 +132,9 @@ const CALLS: &[&str] = &[
     "F(erf)(@x)",
     "F(atan2)(@x, @x)",
     "F(pow)(@x, @x)",
-    "F(pow)(@x, @k)",
+    // LLVM itself makes arithmetic of some other powers.
+    "F(pow)(@x, 3)",
+    "F(pow)(@x, (T)-0.7)",
 ];
 
 const HELPERS: &str = "#include \"kernel.h\"
