@@ -23,7 +23,7 @@ pub struct Tuning {
     passes: Option<Pipeline>,
     /// Show the module on standard error each time that one of these passes has run
     #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_name)]
-    print_after: Vec<&'static str>,
+    print_after: Vec<String>,
     /// Let sums over loops be split into partial sums, also without -ffast-math
     #[arg(long)]
     split_sums: bool,
@@ -183,8 +183,8 @@ impl Project {
     }
 }
 
-fn pass_name(text: &str) -> Result<&'static str, PipelineError> {
-    find_pass(text).map(|pass| pass.name)
+fn pass_name(text: &str) -> Result<String, PipelineError> {
+    find_pass(text).map(|pass| pass.name.to_owned())
 }
 
 fn ulp_bound(text: &str) -> Result<f32, &'static str> {

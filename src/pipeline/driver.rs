@@ -53,7 +53,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
     let mut session = Session { module, options, findings: Findings::default(), pass: "verify" };
     session.prepare(!passes.is_empty())?;
 
-    let is_shown = |pass: &Pass| options.print_after.contains(&pass.name);
+    let is_shown = |pass: &Pass| options.print_after.iter().any(|name| name == pass.name);
     let is_function_pass = |pass: &Pass| matches!(pass.run, Run::Function(_));
     let shares_reading = |first: &&Pass, second: &&Pass| {
         is_function_pass(first) && is_function_pass(second) && !is_shown(first)

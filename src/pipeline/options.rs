@@ -16,7 +16,7 @@ pub struct Options {
     /// Print every function from the IR, changed or not.
     pub(crate) reprint: bool,
     /// The passes after which the whole module is shown.
-    pub(crate) print_after: Vec<&'static str>,
+    pub(crate) print_after: Vec<String>,
     pub(crate) triple: Option<String>,
     pub(crate) data_layout: Option<String>,
     /// These three become attributes of the functions that lack them, as in LLVM's `opt`.
