@@ -128,6 +128,12 @@ impl Costs<'_, '_> {
         others >= HEAVY.max(2 * memory).max(divider)
     }
 
+    /// Whether it goes through arrays element by element.
+    pub fn streams(&self) -> bool {
+        let mut accesses = self.graph.loads.iter().chain(&self.graph.stores);
+        accesses.all(|access| matches!(access.form, Form::Strided(1) | Form::Uniform))
+    }
+
     /// How a division could keep off the divider, and what that costs with the checks of its range.
     fn quotient(&self, id: Id, lanes: u32) -> Option<(Quotient, usize)> {
         let node = &self.graph[id];
@@ -181,7 +187,7 @@ impl Costs<'_, '_> {
                 8
             }
             0..24 => 4,
-            24..200 if has_calls => self.machine.registers / 8,
+            24..200 if has_calls || accumulators.is_empty() => self.machine.registers / 8,
             24..LONG_BODY => 2,
             _ => 1,
         };

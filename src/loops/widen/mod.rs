@@ -33,6 +33,7 @@ use super::machine::Machine;
 use super::obstacle::{Cause, Obstacle};
 use super::verdict::{Deed, VECTOR_LOOP};
 use crate::analysis::loops::Survey;
+use crate::guard::permission::may_split;
 use crate::ir::{Combiner, Function, IntPredicate, Op, Type, Value};
 use crate::pipeline::Context;
 use crate::target::allow_vector_width;
@@ -95,7 +96,14 @@ impl Plan {
         if trips.is_some_and(|trips| i64::from(trips) < fewest) {
             return Err(Cause::Short.at(at));
         }
-        let is_heavy = costs.is_heavy();
+        // Wide vectors may slow the clock, which is a risk only for those who ask for speed to take.
+        let asks_for_speed = graph.nodes.iter().any(|it| {
+            it.ty.is_floating()
+                && function.block_of(it.origin).is_some()
+                && may_split(function, context.options, it.origin)
+        });
+        let is_wider =
+            machine.is_underused && (costs.is_heavy() || asks_for_speed && costs.streams());
         let divisions = costs.paying_divisions(shape.lanes);
         for (id, how) in divisions.into_iter().filter(|_| context.options.allows("fused-division"))
         {
@@ -116,7 +124,7 @@ impl Plan {
         };
         let plan =
             Plan { graph, roles, schedule, load_groups, store_groups, machine, shape, terms };
-        if machine.is_underused && is_heavy || plan.outdoes_llvm(function, site, survey) {
+        if is_wider || plan.outdoes_llvm(function, site, survey) {
             Ok(plan)
         } else {
             Err(Cause::NothingToGain.at(at))
