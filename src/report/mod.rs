@@ -58,11 +58,10 @@ impl Report {
         let files: BTreeSet<_> = places.map(|place| &place.file).collect();
         let source = |file: &String| Some((file.clone(), Source::new(read(file)?)));
         let sources = files.into_iter().filter_map(source).collect();
-        let (all_loops, others) =
-            findings.split_at(findings.partition_point(|it| it.verdict.is_some()));
-        let loops = all_loops.len();
-        let vectorized = all_loops.iter().filter(|it| it.kind == RemarkKind::Applied).count();
-        let of_kind = |kind| others.iter().filter(move |finding| finding.kind == kind);
+        let all_loops = || findings.iter().filter(|finding| finding.verdict.is_some());
+        let loops = all_loops().count();
+        let vectorized = all_loops().filter(|it| it.kind == RemarkKind::Applied).count();
+        let of_kind = |kind| findings.iter().filter(move |finding| finding.kind == kind);
         let [applied, protected, missed, skipped] = KINDS.map(|kind| of_kind(kind).count());
         let inexact = of_kind(RemarkKind::Applied).filter(|finding| !finding.is_exact()).count();
         let summary =
