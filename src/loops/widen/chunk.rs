@@ -12,8 +12,8 @@ use crate::loops::code::{Code, Variable};
 use crate::loops::gate::Gate;
 use crate::math;
 
-/// A dearer call is skipped when no lane wants it.
-const CHEAP_CALL: usize = 12;
+/// Dearer work is skipped when no lane wants it.
+const CHEAP_WORK: usize = 12;
 
 pub struct Chunk<'a> {
     pub plan: &'a Plan,
@@ -63,18 +63,14 @@ impl<'a> Chunk<'a> {
     pub fn write(mut self, code: &mut Code, leave: Block) {
         let Plan { graph, schedule, roles, .. } = self.plan;
         let location = code.defaults.location;
-        for task in &schedule.tasks {
-            match *task {
-                Task::Compute(id) => {
-                    code.defaults.location = code.location(graph[id].origin).or(location);
-                    self.values[id.0] = Some(self.compute(code, &graph[id]));
-                }
-                Task::Leave(mask) => {
-                    let mask = self.real_lanes(code, mask);
-                    let leaves = code.any(mask);
-                    let stays = code.not(leaves);
-                    code.expect(stays, leave);
-                }
+        let guard_of = |task: &Task| match *task {
+            Task::Compute(id) => graph[id].guard,
+            Task::Leave(_) => Graph::YES,
+        };
+        for tasks in schedule.tasks.chunk_by(|first, second| guard_of(first) == guard_of(second)) {
+            match guard_of(&tasks[0]) {
+                Graph::YES => tasks.iter().for_each(|&task| self.run(code, task, leave)),
+                guard => self.run_if_wanted(code, tasks, guard, leave),
             }
         }
         self.store_all(code);
@@ -94,6 +90,46 @@ impl<'a> Chunk<'a> {
                 next = code.select(is_real, next, old);
             }
             code.set(variable, next);
+        }
+    }
+
+    fn run(&mut self, code: &mut Code, task: Task, leave: Block) {
+        match task {
+            Task::Compute(id) => {
+                let node = &self.plan.graph[id];
+                code.defaults.location = code.location(node.origin).or(code.defaults.location);
+                self.values[id.0] = Some(self.compute(code, node));
+            }
+            Task::Leave(mask) => {
+                let mask = self.real_lanes(code, mask);
+                let leaves = code.any(mask);
+                let stays = code.not(leaves);
+                code.expect(stays, leave);
+            }
+        }
+    }
+
+    fn run_if_wanted(&mut self, code: &mut Code, tasks: &[Task], guard: Id, leave: Block) {
+        let ids = || tasks.iter().filter_map(|task| task.node());
+        let costs = ids().map(|id| match self.plan.graph[id].kind {
+            Kind::Math(_, cost) => cost,
+            _ => 1,
+        });
+        if costs.sum::<usize>() <= CHEAP_WORK {
+            return tasks.iter().for_each(|&task| self.run(code, task, leave));
+        }
+        let is_wanted = code.any(self.get(guard));
+        let skipping = code.current_block();
+        let after = code.block();
+        code.require(is_wanted, after);
+        tasks.iter().for_each(|&task| self.run(code, task, leave));
+        let working = code.current_block();
+        code.jump(after);
+        code.enter(after);
+        for id in ids() {
+            let ty = code.ty(self.get(id));
+            let unused = code.zero(ty);
+            self.values[id.0] = Some(code.phi(ty, &[(self.get(id), working), (unused, skipping)]));
         }
     }
 
@@ -171,7 +207,7 @@ impl<'a> Chunk<'a> {
                 let further = code.number(i64::from(self.lanes) - 1);
                 return self.gate.meets(code, store, self.index, further, inputs[0], size);
             }
-            Kind::Math(math, cost) => return self.call(code, node, math, cost),
+            Kind::Math(math, _) => return self.call(code, node, math),
             Kind::Member(index) => return code.extract_value(inputs[0], index),
             Kind::Quotient(how) if self.partial.is_none() => {
                 let lanes = self.plan.shape.lanes;
@@ -227,7 +263,7 @@ impl<'a> Chunk<'a> {
         self.padded(code, delayed)
     }
 
-    fn call(&self, code: &mut Code, node: &Node, math: MathFn, cost: usize) -> Value {
+    fn call(&self, code: &mut Code, node: &Node, math: MathFn) -> Value {
         let (&mask, arguments) = node.inputs.split_last().expect("a mask");
         let mut arguments: SmallVec<[Value; 2]> =
             arguments.iter().map(|&it| self.get(it)).collect();
@@ -248,19 +284,6 @@ impl<'a> Chunk<'a> {
                 *argument = code.freeze(*argument);
             }
         }
-        if mask == Graph::YES || cost <= CHEAP_CALL {
-            return math::call_on_lanes(code, node.origin, &arguments);
-        }
-        let is_wanted = code.any(self.get(mask));
-        let skipping = code.current_block();
-        let after = code.block();
-        code.require(is_wanted, after);
-        let result = math::call_on_lanes(code, node.origin, &arguments);
-        let calling = code.current_block();
-        code.jump(after);
-        code.enter(after);
-        let ty = code.ty(result);
-        let unused = code.zero(ty);
-        code.phi(ty, &[(result, calling), (unused, skipping)])
+        math::call_on_lanes(code, node.origin, &arguments)
     }
 }

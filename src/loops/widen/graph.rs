@@ -38,6 +38,13 @@ pub enum Kind {
     Meets(usize, u64),
 }
 
+impl Kind {
+    /// Equal masks and choices get one node, so that they can be told to be equal.
+    fn is_shared(self) -> bool {
+        matches!(self, Kind::Uniform(..) | Kind::Op(Op::Select | Op::Xor))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Quotient {
     ByInvariant,
@@ -52,6 +59,8 @@ pub struct Node {
     pub inputs: SmallVec<[Id; 3]>,
     /// The instruction whose place in the source, flags and permissions it has.
     pub origin: Value,
+    /// Its value matters only in the lanes of this mask.
+    pub guard: Id,
 }
 
 /// How the lanes of a load or store reach memory.
@@ -154,16 +163,27 @@ impl Graph {
         graph
     }
 
-    /// Equal masks and choices get one node, so that they can be told to be equal.
     pub fn add(&mut self, kind: Kind, ty: Type, inputs: &[Id], origin: Value) -> Id {
         let new = Id(self.nodes.len());
-        let is_shared = matches!(kind, Kind::Uniform(..) | Kind::Op(Op::Select | Op::Xor));
-        let id =
-            if is_shared { *self.shared.entry((kind, inputs.into())).or_insert(new) } else { new };
+        let id = if kind.is_shared() {
+            *self.shared.entry((kind, inputs.into())).or_insert(new)
+        } else {
+            new
+        };
         if id == new {
-            self.nodes.push(Node { kind, ty, inputs: inputs.into(), origin });
+            self.nodes.push(Node { kind, ty, inputs: inputs.into(), origin, guard: Graph::YES });
         }
         id
+    }
+
+    /// Puts the floating-point work from node `start` on under `mask`.
+    pub fn guard_from(&mut self, start: usize, mask: Id) {
+        for node in &mut self.nodes[start..] {
+            let is_work = node.ty.is_floating() || matches!(node.kind, Kind::FCmp(_));
+            if is_work && !node.kind.is_shared() {
+                node.guard = mask;
+            }
+        }
     }
 
     pub fn uniform(&mut self, value: Value, ty: Type) -> Id {

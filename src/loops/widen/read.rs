@@ -117,6 +117,7 @@ impl Reader<'_, '_> {
         self.graph.speculates |=
             is_arithmetic && self.mask != Graph::YES && function.involves_floats(at);
         let is_affine = evolution.affine(at).is_some_and(|it| it.widenings.is_empty());
+        let start = self.graph.nodes.len();
         let parts = match op {
             _ if is_affine => smallvec![self.graph.add(Kind::Affine(at), function.ty(at), &[], at)],
             Op::Br | Op::Switch => {
@@ -129,6 +130,9 @@ impl Reader<'_, '_> {
             Op::Call | Op::FRem => self.call(at),
             _ => self.arithmetic(at).ok_or(Cause::Operation.at(at))?,
         };
+        if is_arithmetic {
+            self.graph.guard_from(start, self.mask);
+        }
         if let [only] = parts[..] {
             self.graph.sources.entry(only).or_insert(at);
         }

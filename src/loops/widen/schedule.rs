@@ -11,6 +11,15 @@ pub enum Task {
     Leave(Id),
 }
 
+impl Task {
+    pub fn node(self) -> Option<Id> {
+        match self {
+            Task::Compute(id) => Some(id),
+            Task::Leave(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mark {
     Unseen,
@@ -26,14 +35,14 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// Each node comes as late as it can, so that little is computed ahead of an exit.
+    /// Only what an exit needs is computed ahead of it.
     pub fn new(function: &Function, graph: &Graph, roles: &Roles) -> Result<Schedule, Obstacle> {
         let marks = vec![Mark::Unseen; graph.nodes.len()];
         let mut schedule = Schedule { tasks: Vec::new(), marks, early_loads: Vec::new() };
         let mut ahead_of_exits = 0;
         for leave in &graph.leaves {
             let start = schedule.tasks.len();
-            schedule.compute(graph, roles, leave.mask)?;
+            schedule.compute_all(graph, roles, [leave.mask])?;
             // A delayed value can pull in what comes later in the iteration.
             let is_later = |id: Id| id >= leave.before && may_fault(function, graph, id);
             if schedule.nodes_from(start).any(is_later) {
@@ -55,11 +64,7 @@ impl Schedule {
         let copies = |index: &usize| roles.copies.iter().any(|copy| copy.0 == *index);
         let nexts =
             (0..graph.carried.len()).filter(|it| !copies(it)).map(|it| graph.carried[it].next);
-        let mut results: Vec<_> = graph.effects().chain(nexts).collect();
-        results.sort_unstable();
-        for result in results {
-            schedule.compute(graph, roles, result)?;
-        }
+        schedule.compute_all(graph, roles, graph.effects().chain(nexts))?;
         Ok(schedule)
     }
 
@@ -68,10 +73,23 @@ impl Schedule {
     }
 
     pub fn nodes_from(&self, start: usize) -> impl Iterator<Item = Id> {
-        self.tasks[start..].iter().filter_map(|task| match *task {
-            Task::Compute(id) => Some(id),
-            Task::Leave(_) => None,
-        })
+        self.tasks[start..].iter().filter_map(|task| task.node())
+    }
+
+    /// In the order of the program, which keeps together what runs under one condition.
+    fn compute_all(
+        &mut self,
+        graph: &Graph,
+        roles: &Roles,
+        results: impl IntoIterator<Item = Id>,
+    ) -> Result<(), Obstacle> {
+        let start = self.tasks.len();
+        results.into_iter().try_for_each(|result| self.compute(graph, roles, result))?;
+        let mut needed: Vec<_> = self.nodes_from(start).collect();
+        needed.sort_unstable_by_key(|&id| (!graph.is_uniform(id), id));
+        self.tasks.truncate(start);
+        needed.iter().for_each(|id| self.marks[id.0] = Mark::Unseen);
+        needed.into_iter().try_for_each(|id| self.compute(graph, roles, id))
     }
 
     fn compute(&mut self, graph: &Graph, roles: &Roles, root: Id) -> Result<(), Obstacle> {
@@ -87,6 +105,9 @@ impl Schedule {
                 Mark::Unseen => {
                     self.marks[id.0] = Mark::Open;
                     stack.push((id, true));
+                    stack.extend(
+                        (graph[id].guard != Graph::YES).then_some((graph[id].guard, false)),
+                    );
                     stack.extend(graph[id].inputs.iter().rev().map(|&input| (input, false)));
                     if let Kind::Carried(index) = graph[id].kind
                         && roles.delayed.contains(&index)
