@@ -268,10 +268,11 @@ fn explain_source(
             return Err(failure("it does not compile", &front_end.stderr));
         }
         let project = split.complete(project);
-        let staged = stages::run(&split, &project, &ir, folder.path())?;
+        let mut staged = stages::run(&split, &project, &ir, folder.path())?;
         if let Some(simplifier) = staged.simplifier.as_ref().filter(|it| !it.status.success()) {
             return Err(failure("it does not compile", &simplifier.stderr));
         }
+        staged.heed_pragmas(&split, &project, folder.path())?;
         // Without the late stage there is no loop with floating-point work.
         let vectorizer = match staged.simplifier {
             Some(_) => Some(staged.vectorizer_remarks(&split, folder.path())?),

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::assumptions;
 use super::permission::{self, SPLIT_MARK, ULP_ATTRIBUTE, ULP_MARK};
+use super::{assumptions, pragmas};
 use crate::float::FastMath;
 use crate::ir::{Function, GlobalId, Module, Value};
 use crate::library::{ComplexCall, identify};
@@ -36,12 +36,13 @@ pub fn grant(session: &mut Session) -> Result<(), ReadError> {
 fn mark(function: &mut Function, context: &mut Context) {
     let (options, is_gpu) = (context.options, context.triple().is_gpu());
     let withdrawn = if is_gpu { KEPT_ON_GPUS.complement() } else { FastMath::all() };
+    let is_precise = pragmas::has_precise_part(function);
     assumptions::withdraw_from_header(function, withdrawn);
     assumptions::withdraw_from_function(function, withdrawn - FastMath::CONTRACT);
 
     let code: Vec<_> =
         function.all_instructions().filter(|&at| function.involves_floats(at)).collect();
-    let is_all_approximate = is_all_approximate(function, &code);
+    let is_all_approximate = !is_precise && is_all_approximate(function, &code);
     for at in code {
         assumptions::withdraw_from_call(function, at, withdrawn);
         let flags = function.fast_math(at);
@@ -54,7 +55,8 @@ fn mark(function: &mut Function, context: &mut Context) {
         if permission::adds(function, at) {
             kept.set(SPLIT_MARK, granted().contains(FastMath::REASSOC));
         } else if may_be_inexact_math(function, at) {
-            let is_granted = granted().contains(FastMath::AFN);
+            let is_hidden = is_precise && pragmas::hides_pragma(function, at);
+            let is_granted = granted().contains(FastMath::AFN) && !is_hidden;
             if function.takes_fast_math(function.op(at), function.ty(at)) {
                 kept.set(ULP_MARK, is_granted);
                 keep_errno_ignored(function, context, at);

@@ -12,6 +12,7 @@ pub mod fp_options;
 mod idioms;
 pub mod marks;
 pub mod permission;
+pub mod pragmas;
 mod program;
 pub mod strict;
 mod trace;

@@ -12,6 +12,9 @@ use crate::pipeline::Options;
 
 pub const DEFAULT_MAX_ULP: f32 = 4.0;
 
+/// The flags that grant them.
+pub const LIBERTIES: FastMath = FastMath::REASSOC.union(FastMath::AFN);
+
 /// On an addition, which is no function to approximate.
 pub(super) const SPLIT_MARK: FastMath = FastMath::AFN;
 /// On a call, which is no division.

@@ -16,7 +16,7 @@ const NUMBERS: &[&str] = &[
     "fabs($)", "sqrt($)", "1 / sqrt($)", "sqrt(x) * sqrt(x)", "sqrt(y * y)", "floor($)", "rint($)",
     "fma($, $, $)", "fmod($, $)", "ldexp($, 3)", "fmin($, $) + 0", "fmax($, $) + 0",
     "copysign($, numeric($))", "(T)(float)$", "(T)((double)$ * (double)$)", "@($, $, $)",
-    "creal(pair($, $) * pair($, $))", "cimag(pair($, $) / pair($, $))",
+    "creal(pair($, $) * pair($, $))", "cimag(pair($, $) * pair(#, $))",
     "choose(?, $, $)", "larger($, $)", "smaller($, $)",
 ];
 

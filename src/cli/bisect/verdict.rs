@@ -10,8 +10,8 @@ use crate::cli::sources::{self, short_name};
 use crate::guard::strict::Scope;
 
 const FLUSHING: &str = "\
-the link: -ffast-math there makes the program flush subnormals to zero
-    Link without -ffast-math and -Ofast or, from clang 19 on, add -mno-daz-ftz.";
+the link: it makes the program flush subnormals to zero
+    Link without -mdaz-ftz and, under --no-guard, without -ffast-math and -Ofast.";
 
 pub fn entries(culprits: &Suspects) -> Vec<NewEntry> {
     let entry = |(scope, flags): (Scope, _)| {

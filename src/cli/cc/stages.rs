@@ -6,9 +6,8 @@ use std::process::Output;
 
 use memchr::memmem;
 
-use super::remarks;
 use super::waiting::Waiting;
-use super::{Job, Split};
+use super::{Job, Split, remarks, strict};
 use crate::cli::sources::Sources;
 use crate::cli::tuning::Project;
 use crate::guard::advice;
@@ -60,6 +59,30 @@ pub fn run_on(
 impl Staged {
     pub fn text(&self) -> String {
         self.module.ir().runs().collect()
+    }
+
+    /// Takes back advice that a pragma would defeat. Only the front end can tell, if it is asked for
+    /// the liberties.
+    pub fn heed_pragmas(
+        &mut self,
+        split: &Split,
+        project: &Project,
+        scratch: &Path,
+    ) -> Result<(), Error> {
+        let remarks = &mut self.findings.remarks;
+        if remarks.iter().all(|remark| advice::wanted_by(remark).is_empty()) {
+            return Ok(());
+        }
+        let ir = scratch.join("marked.ll");
+        if strict::fully_marked(split.front_end(&ir, project))
+            .capture(scratch, None)?
+            .status
+            .success()
+        {
+            let marked = split.read(&ir)?;
+            advice::name_pragmas(remarks, marked.ir()).map_err(|error| marked.error(&error))?;
+        }
+        Ok(())
     }
 
     /// What LLVM's loop vectorizer says of the module, which must have source lines.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use super::Job;
 use crate::float::FastMath;
+use crate::guard::permission::LIBERTIES;
 
 /// `-cc1` options that fast math sets, and the liberties that each asks for.
 const RELAXING: [(&str, FastMath); 12] = [
@@ -23,11 +24,14 @@ const RELAXING: [(&str, FastMath); 12] = [
     ("-menable-no-nans", FastMath::empty()),
 ];
 const FINITE: [&str; 2] = ["-ffinite-math-only", "-cl-finite-math-only"];
-const LIBERTIES: FastMath = FastMath::REASSOC.union(FastMath::AFN);
 
-/// With these the front end puts a flag wherever no pragma forbids it, and changes nothing else.
-const MARKING: [(&str, FastMath); 2] =
-    [("-mreassociate", FastMath::REASSOC), ("-fapprox-func", FastMath::AFN)];
+/// With these the front end puts a flag wherever no pragma forbids it, and changes nothing else. Its
+/// calls ignore pragmas, so the last is there to show which functions have one.
+const MARKING: [(&str, FastMath); 3] = [
+    ("-mreassociate", FastMath::REASSOC),
+    ("-fapprox-func", FastMath::AFN),
+    ("-fno-signed-zeros", FastMath::AFN),
+];
 
 /// Whether a word of a link is the start-up code that `-ffast-math` adds.
 pub fn flushes_subnormals(word: &OsString) -> bool {
@@ -63,6 +67,12 @@ pub fn strict(job: &Job, driver: &Job, marked: FastMath) -> Job {
     };
     let job = job.with_words(job.words.iter().filter_map(strict_word).collect());
     job.with_options(MARKING.iter().filter(|it| marked.contains(it.1)).map(|it| it.0))
+}
+
+/// A strict job that marks wherever either liberty could apply.
+pub fn fully_marked(mut job: Job) -> Job {
+    job.words.extend(MARKING.map(|(option, _)| option.into()));
+    job
 }
 
 /// A strict job that marks nothing, and so may run LLVM's passes itself.

@@ -110,8 +110,13 @@ fn governs_code(attribute: &Attribute) -> bool {
 }
 
 fn compiles_alike<'m>(caller: &Function<'m>, callee: &Function<'m>) -> bool {
+    // Any code may do without an assumption, as it must under a caller's pragma.
+    let is_waived = |attribute: &Attribute| {
+        attribute.name.ends_with("-fp-math\"") && caller.attribute(attribute.name) == Some("false")
+    };
     let governing = |function: &Function<'m>| {
         let attributes = function.header().attributes.iter(function.module).filter(governs_code);
+        let attributes = attributes.filter(|attribute| !is_waived(attribute));
         let mut texts: Vec<_> = attributes.map(|attribute| attribute.text).collect();
         texts.sort_unstable();
         texts

@@ -15,6 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::legality::{can_inline_at, is_inlinable};
 pub use self::splice::inline_call;
 use crate::analysis::Loops;
+use crate::guard::pragmas;
 use crate::ir::{Function, GlobalId, Module, Op, References, Value};
 use crate::pipeline::{Context, Session};
 use crate::simplify::mem2reg;
@@ -85,6 +86,7 @@ fn classify(function: &Function, context: &Context) -> Option<Kind> {
         || context.environment.library.identity(function, id).is_some()
         || context.is_frozen(function)
         || context.options.strictness.names(function)
+        || context.options.is_guarded() && pragmas::has_precise_part(function)
         || !is_inlinable(function)
     {
         return None;
@@ -123,15 +125,21 @@ fn inline_callees(
     };
     let chosen: Vec<_> = calls.into_iter().filter(|call| is_worthwhile(call)).collect();
 
+    let is_precise = context.options.is_guarded() && pragmas::has_precise_part(function);
     let mut callees = FxHashMap::default();
     // From the end, so that splitting a block moves each instruction once.
-    for (call, id, _) in chosen.into_iter().rev() {
+    for (call, id, kind) in chosen.into_iter().rev() {
         let callee = match callees.entry(id) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => new.insert(text::read_function(function.module, id)?),
         };
         if can_inline_at(function, call, callee) {
+            let count = function.value_count();
             inline_call(function, call, callee);
+            // A pragma covers the `std::exp` that is called under it, though not defined under it.
+            if kind == Kind::Wrapper && is_precise {
+                pragmas::deny_since(function, count);
+            }
         }
     }
     if function.changed {
