@@ -185,6 +185,10 @@ intrinsics! {
     X86ScaleDoubles "x86.avx512.mask.scalef.pd.512" 5..=5, Like(0), [], 0 PURE;
     X86FloatExponents "x86.avx512.mask.getexp.ps.512" 4..=4, Like(0), [], 0 PURE;
     X86DoubleExponents "x86.avx512.mask.getexp.pd.512" 4..=4, Like(0), [], 0 PURE;
+    X86FloatRoots "x86.avx512.rsqrt14.ps.512" 3..=3, Like(0), [], 0 PURE;
+    X86DoubleRoots "x86.avx512.rsqrt14.pd.512" 3..=3, Like(0), [], 0 PURE;
+    X86FloatRoot "x86.avx512.rsqrt14.ss" 4..=4, Like(0), [], 0 PURE;
+    X86DoubleRoot "x86.avx512.rsqrt14.sd" 4..=4, Like(0), [], 0 PURE;
 
     AmdRcp "amdgcn.rcp" 1..=1, Like(0), [Like(0)], 0 PURE;
     AmdRsq "amdgcn.rsq" 1..=1, Like(0), [Like(0)], 0 PURE;

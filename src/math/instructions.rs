@@ -1,5 +1,5 @@
-//! The thin layer over each processor's instructions. Every operation here has a portable form, and
-//! gives the same bits in all its forms.
+//! The thin layer over each processor's instructions. For one target, every operation here gives the
+//! same bits on scalars and on vectors of any width.
 
 use super::formula::{Bits, Formula, Operand, Real};
 use super::numerics::{Whole, two_to};
@@ -115,6 +115,27 @@ impl<'f> Real<'f> {
 
     pub fn clamped(self, low: f64, high: f64) -> Self {
         self.at_least(low).at_most(high)
+    }
+
+    /// `1 / sqrt(self)` to 14 bits, where the architecture fixes every one of them.
+    pub fn rough_reciprocal_root(self) -> Option<Self> {
+        let f = self.formula;
+        f.setting.instructions.has_avx512().then_some(())?;
+        let bits = f.setting.format.bits();
+        Some(f.real(f.build(|builder| {
+            if !f.ty.is_vector() {
+                let intrinsic = f.by_format(Intrinsic::X86FloatRoot, Intrinsic::X86DoubleRoot);
+                let x = builder.splat(f.ty.vector(128 / bits), self.value);
+                let all_lanes = builder.int_constant(Type::int(8), -1);
+                let roots = builder.call_intrinsic(intrinsic, &[x, x, x, all_lanes]);
+                return builder.extract_element(roots, 0);
+            }
+            let intrinsic = f.by_format(Intrinsic::X86FloatRoots, Intrinsic::X86DoubleRoots);
+            let all_lanes = builder.int_constant(Type::int(512 / bits), -1);
+            by_registers(builder, &[self.value], 512 / bits, |builder, x| {
+                vec![builder.call_intrinsic(intrinsic, &[x[0], x[0], all_lanes])]
+            })[0]
+        })))
     }
 
     /// The `e` that puts `self / 2^e` between `start` and twice that, and an integer whose fraction

@@ -87,14 +87,9 @@ impl Formula<'_> {
         all.iter().find(|knots| Some(knots.logarithms.rows()) == self.rows_in_registers())
     }
 
-    /// Those of this format, if they fit the registers.
-    pub fn pieces(
-        &self,
-        single: &'static Pieces,
-        double: &'static Pieces,
-    ) -> Option<&'static Pieces> {
-        let pieces = self.by_format(single, double);
-        (Some(pieces.rows.rows()) == self.rows_in_registers()).then_some(pieces)
+    /// Whether the registers hold these pieces, which are of this format.
+    pub fn holds(&self, pieces: &Pieces) -> bool {
+        Some(pieces.rows.rows()) == self.rows_in_registers()
     }
 }
 

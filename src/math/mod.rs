@@ -17,6 +17,7 @@ mod lookup;
 mod numerics;
 mod pair;
 mod policy;
+pub mod pure;
 mod recipe;
 mod registers;
 mod remarks;

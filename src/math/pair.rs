@@ -4,6 +4,7 @@ use std::ops;
 
 use super::formula::{Formula, Real, Test, Tier};
 use super::numerics::{Wide, two_to};
+use crate::float::Format;
 
 /// `high + low`. In the [widened](Tier::Widened) tier, `high` alone is precise enough.
 #[derive(Clone, Copy)]
@@ -95,6 +96,22 @@ impl<'f> Pair<'f> {
             let excess = Pair { high: (-root).residual(root, self.high), ..self }.rounded();
             excess / (root + root).at_least(two_to(root.formula.min_exponent()))
         })
+    }
+
+    /// The root of a positive normal number, to 0.9 ULP. From an estimate, it spares the divider.
+    pub fn faithful_sqrt(self) -> Real<'f> {
+        let square = self.high;
+        let Some(mut reciprocal) = square.rough_reciprocal_root() else {
+            return self.rounded().sqrt();
+        };
+        if square.formula.setting.format == Format::Double {
+            let shortfall = (square * reciprocal).mul_add(-reciprocal, 1.0);
+            let series = shortfall.mul_add(0.375, 0.5);
+            reciprocal = (reciprocal * shortfall).mul_add(series, reciprocal);
+        }
+        let root = square * reciprocal;
+        let excess = Pair { high: root.mul_add(-root, square), ..self }.rounded();
+        excess.mul_add(reciprocal * 0.5, root)
     }
 
     /// A polynomial whose `careful` lowest terms keep their rounding errors.

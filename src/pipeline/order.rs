@@ -27,6 +27,7 @@ const ORDERS: &[Order] = &[
     // Rules take a flag at its word, and the late passes ask for permissions.
     before("guard", "instcombine"),
     before("guard", "inline-math"),
+    before("guard", "pure-calls"),
     before("guard", "complex"),
     // It makes real math calls.
     before("complex", "loops"),

@@ -55,8 +55,7 @@ static PASSES: &[Pass] = &[
     module("amdgpu-propagate-attributes-late", propagate_attributes::late),
     function("amdgpu-simplifylib", device_library::simplify).with_clues(device_library::CLUES),
     function("amdgpu-usenative", device_library::use_native).with_clues(device_library::CLUES),
-    function("complex", math::complex::run)
-        .with_clues(&["@__mul", "@__div", "@cabs", "@carg", "@cexp", "@clog", "@csqrt"]),
+    function("complex", math::complex::run).with_clues(math::complex::CLUES),
     function("dce", dce::run),
     function("expand-reductions", expand_reductions::run),
     module("guard", guard::run),
@@ -71,7 +70,7 @@ static PASSES: &[Pass] = &[
     function("print<cost-model>", print_cost::run),
     function("print<permissions>", marks::print),
     function("print<reductions>", reductions::print),
-    function("pure-complex", math::complex::mark_pure).with_clues(&["@__mul", "@__div"]),
+    function("pure-calls", math::pure::run).with_clues(math::pure::CLUES),
     function("reductions", reductions::run),
     function("slp-vectorizer", slp::run),
     Pass { name: "verify", run: Run::Verify, clues: &[] },
@@ -108,7 +107,7 @@ const EARLY: &[(&str, Targets)] = &[
     ("amdgpu-usenative", AMDGPU),
     ("amdgpu-simplifylib", AMDGPU),
     ("guard", ALL),
-    ("pure-complex", ALL),
+    ("pure-calls", ALL),
     ("instcombine", ALL),
     ("amdgpu-simplifylib", AMDGPU),
 ];

@@ -28,25 +28,15 @@ pub const RULE: &str = "split-complex";
 /// With more calls of one function than this, the code would grow by more than the loop gains.
 const MOST_CALLS: usize = 64;
 
-fn calls(function: &Function, context: &Context) -> Vec<ComplexCall> {
-    let found = |at| ComplexCall::of(function, &context.environment, at);
-    function.all_instructions().filter_map(found).collect()
-}
-
-/// `pure-complex`: says that the runtime's products and quotients touch no memory. The front end
-/// does not, and LLVM would load every operand again after one.
-pub fn mark_pure(function: &mut Function, context: &mut Context) {
-    for call in calls(function, context).into_iter().filter(|call| call.function.is_arithmetic()) {
-        assumptions::ignore_errno(function, call.at);
-    }
-}
+/// A function that names none of these has nothing for the pass.
+pub const CLUES: &[&str] = &["@__div", "@cabs", "@carg", "@cexp", "@clog", "@csqrt"];
 
 pub fn run(function: &mut Function, context: &mut Context) {
     if context.triple().is_gpu() || !context.options.allows(RULE) {
         return;
     }
-    mark_pure(function, context);
-    let mut calls = calls(function, context);
+    let found = |at| ComplexCall::of(function, &context.environment, at);
+    let mut calls: Vec<_> = function.all_instructions().filter_map(found).collect();
     calls.retain(|call| call.function != ComplexFn::Multiply);
     if calls.is_empty() {
         return;
@@ -107,7 +97,7 @@ fn bound(call: ComplexCall, setting: Setting) -> f64 {
 fn setting(function: &Function, context: &Context, call: ComplexCall) -> Result<Setting, Obstacle> {
     let ComplexCall { at, function: complex, format } = call;
     let allowed = permission::max_ulp(function, context.options, at);
-    let sets_errno = function.call_memory(at).may_write();
+    let sets_errno = !complex.is_arithmetic() && function.call_memory(at).may_write();
     let allowed = site::permitted(function, context, at, allowed, sets_errno)?;
     let best = complex.least_bound(format);
     if best > allowed.into() {
@@ -140,6 +130,7 @@ fn split(function: &mut Function, context: &Context, call: ComplexCall, setting:
             let data = builder.data(call.at).clone();
             let operands = builder.operands(call.at).to_vec();
             let whole = builder.build(data, &operands);
+            assumptions::ignore_errno(builder, whole);
             (0..2).map(|index| part(builder, whole, index)).collect()
         })
     };

@@ -27,7 +27,8 @@ pub fn erf(x: Real) -> Real {
         let far = Pair::from(f.constant(1.0)).plus_smaller(mantissa.map(|part| part * power));
         return a.below(0.5).select(near, far.rounded()).times_sign_of(x);
     }
-    if let Some(pieces) = f.pieces(&ERF_PIECES_FLOAT, &ERF_PIECES_DOUBLE) {
+    let pieces = f.by_format(&ERF_PIECES_FLOAT, &ERF_PIECES_DOUBLE);
+    if f.holds(pieces) {
         f.spend(1.7);
         return pieces.evaluate(x.abs().at_most(pieces.limit)).times_sign_of(x);
     }
@@ -49,7 +50,8 @@ pub fn erf(x: Real) -> Real {
 fn quick_tail(a: Real<'_>) -> (Real<'_>, Whole<'_>) {
     let f = a.formula;
     f.rounds_by(2.8, 3.4);
-    let pieces = f.pieces(&ERFC_PIECES_FLOAT, &ERFC_PIECES_DOUBLE);
+    let pieces =
+        Some(f.by_format(&ERFC_PIECES_FLOAT, &ERFC_PIECES_DOUBLE)).filter(|it| f.holds(it));
     let factor = match pieces {
         Some(pieces) => pieces.evaluate(a),
         None => a.mul_add(1.75, a.mul_add(a.evaluate(f.fit_sharing(&ERFC, 1.0, 0.7)), 1.0)),

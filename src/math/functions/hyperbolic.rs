@@ -5,7 +5,7 @@ use super::super::formula::{Formula, Real};
 use super::super::numerics::{Wide, two_to};
 use super::super::pair::Pair;
 use super::super::screen::Span;
-use super::super::tables::TANH_GRID_FLOAT;
+use super::super::tables::{TANH_GRID_FLOAT, TANH_PIECES_FLOAT};
 use super::exponential::{
     exp, of_far_multiple, ordinary_exponents, precise_expm1, quick_expm1, saturating_expm1,
 };
@@ -24,6 +24,12 @@ pub fn tanh(x: Real) -> Real {
     if f.setting.favours_latency && f.setting.format == Format::Single {
         f.rounds_by(1.5, 2.0);
         return TANH_GRID_FLOAT.evaluate(x.abs()).times_sign_of(x);
+    }
+    if f.setting.format == Format::Single && f.holds(&TANH_PIECES_FLOAT) {
+        f.spend(1.5);
+        return TANH_PIECES_FLOAT
+            .evaluate(x.abs().at_most(TANH_PIECES_FLOAT.limit))
+            .times_sign_of(x);
     }
     f.rounds_by(2.5, 2.5);
     let q = saturating_expm1(a + a, f.fit(&EXPM1, 1.2));

@@ -188,7 +188,7 @@ pub fn hypot<'f>(x: Real<'f>, y: Real<'f>) -> Real<'f> {
     let [low, high] = ordinary_sides(f);
     let longer = longer.within(Span::positive(low, high));
     let shorter = shorter.screened(0.0);
-    (Pair::from(longer) * longer).plus_smaller(Pair::from(shorter) * shorter).rounded().sqrt()
+    (Pair::from(longer) * longer).plus_smaller(Pair::from(shorter) * shorter).faithful_sqrt()
 }
 
 pub fn rare_hypot<'f>(x: Real<'f>, y: Real<'f>) -> Real<'f> {

@@ -1,4 +1,4 @@
-; RUN: -passes=complex,dce
+; RUN: -passes=pure-calls,complex,dce
 target triple = "x86_64-pc-linux-gnu"
 
 declare <2 x float> @__divsc3(float, float, float, float)
