@@ -84,6 +84,18 @@ fn complex_functions_keep_their_bounds_and_the_librarys_special_values() {
 }
 
 #[test]
+fn exact_functions_give_the_librarys_bits() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("exact");
+    for flags in ["-march=native -ffast-math", "-fno-math-errno"] {
+        let mut cc = Command::new(BINADE);
+        cc.args(["cc", "clang-22", "-O2", "-lm", "-o"]).arg(&program).args(flags.split(' '));
+        succeed(cc.arg(repository().join("tests/inline_math/exact.c")));
+        succeed(&mut Command::new(&program));
+    }
+}
+
+#[test]
 fn every_call_in_a_loop_is_explained() {
     let remarks = tempfile::NamedTempFile::new().unwrap();
     let mut opt = Command::new(BINADE);

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::names::{Identity, Spelling, identify};
@@ -26,6 +27,7 @@ pub struct Library<'m> {
     /// In HIP, CUDA and OpenMP, `_Z3powff` is some C++ function of the user's.
     has_opencl_names: bool,
     identities: Vec<OnceLock<Option<Identity>>>,
+    math_callers: OnceLock<usize>,
 }
 
 impl<'m> Library<'m> {
@@ -48,7 +50,21 @@ impl<'m> Library<'m> {
             has_device_library,
             has_opencl_names: has_device_library && !is_offloaded_cpp,
             identities: vec![OnceLock::new(); module.globals.len()],
+            math_callers: OnceLock::new(),
         }
+    }
+
+    /// How many of the module's functions call an inexact math function.
+    pub fn math_callers(&self) -> usize {
+        *self.math_callers.get_or_init(|| {
+            let globals = || self.module.ids().map(|id| self.module.global(id));
+            let is_inexact = |name: &&str| identify(name).is_some_and(|it| !it.function.is_exact());
+            let names: FxHashSet<_> = globals().map(|it| it.name).filter(is_inexact).collect();
+            let calls_one = |body: &&str| {
+                body.split('@').any(|it| it.split_once('(').is_some_and(|it| names.contains(it.0)))
+            };
+            globals().filter_map(Global::body).filter(calls_one).count()
+        })
     }
 
     /// Whether `global` only shares its name with a library's function.

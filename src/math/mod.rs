@@ -4,6 +4,7 @@
 //! written over a [`formula`]. [`expand`] puts the ordinary path in place, behind a [`screen`] that
 //! sends rare arguments to a [`shared`] copy of the whole function.
 
+mod budget;
 #[rustfmt::skip]
 mod coefficients;
 pub mod complex;

@@ -8,18 +8,15 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::functions::{Task, is_rounding};
-use super::heat;
 use super::recipe::Recipe;
 use super::remarks::{Obstacle, report};
 use super::site::{Site, arguments, named_function};
+use super::{budget, heat};
 use crate::analysis::{Analysis, Facts, LoopId, Loops};
 use crate::float::MathFn;
 use crate::ir::{Block, Function, Value};
 use crate::pipeline::Context;
 
-/// The operations that one function may gain inline, each counted once for every register. Calls
-/// past that use the shared copy.
-const INLINE_BUDGET: usize = 4000;
 /// Each constant of `pow` that has its own formula has its own shared copy too.
 const MOST_SPECIAL_POWERS: usize = 16;
 
@@ -72,12 +69,12 @@ pub fn choose(function: &Function, context: &mut Context, calls: &[Value]) -> Ve
 
     let mut plans: Vec<Plan> = Vec::new();
     let mut leaders: FxHashMap<_, usize> = FxHashMap::default();
-    let mut room = INLINE_BUDGET;
+    let mut reports = Vec::new();
     for (order, verdict) in verdicts {
-        let mut plan = match verdict {
+        let plan = match verdict {
             Ok(plan) => plan,
             Err(obstacle) => {
-                report(function, context, calls[order], Err(obstacle));
+                reports.push((calls[order], Err(obstacle)));
                 continue;
             }
         };
@@ -85,14 +82,17 @@ pub fn choose(function: &Function, context: &mut Context, calls: &[Value]) -> Ve
             let key = (angle(function, plan.site), family(plan.site));
             if let Some(&leader) = leaders.get(&key) {
                 plans[leader].followers.push(plan.site);
-                report(function, context, plan.site.at, Ok(&plans[leader]));
+                reports.push((plan.site.at, Ok(leader)));
                 continue;
             }
             leaders.insert(key, plans.len());
         }
-        plan.charge(&mut room);
-        report(function, context, plan.site.at, Ok(&plan));
+        reports.push((plan.site.at, Ok(plans.len())));
         plans.push(plan);
+    }
+    budget::share_the_excess(&mut plans, context.environment.library);
+    for (call, verdict) in reports {
+        report(function, context, call, verdict.map(|index| &plans[index]));
     }
     plans
 }
@@ -105,23 +105,6 @@ fn family(site: Site) -> (MathFn, u32, u64) {
 
 fn angle(function: &Function, site: Site) -> (Option<Block>, Value) {
     (function.block_of(site.at), arguments(function, site.at)[0])
-}
-
-impl Plan {
-    /// Takes its size from `room`, or else turns to the shared copy.
-    fn charge(&mut self, room: &mut usize) {
-        let setting = self.recipe.setting;
-        let bits = self.site.ty.lanes() * setting.format.bits();
-        let size =
-            self.recipe.operations * bits.div_ceil(setting.instructions.register_bits) as usize;
-        if !self.recipe.has_rare_path || self.site.ty.is_scalable() {
-            self.is_shared = false;
-        } else if self.is_shared || size > *room {
-            self.is_shared = true;
-        } else {
-            *room -= size;
-        }
-    }
 }
 
 impl Chooser<'_, '_> {
@@ -178,12 +161,13 @@ impl Chooser<'_, '_> {
         }
 
         let is_expanded = judged.iter().any(|(.., gain)| gain.is_ok());
+        let is_vectorized = members.iter().any(|member| member.site.is_on_lanes);
         let verdict = |(member, recipe, gain): (&Member, Result<Recipe, _>, Result<(), _>)| {
             // Exact functions agree with the library, so each call goes its own way.
             let follows = is_expanded && !member.site.function.is_exact();
             let verdict = match gain {
                 Err(obstacle) if !follows => Err(obstacle?),
-                _ => recipe.map(|recipe| self.plan(member, recipe)),
+                _ => recipe.map(|recipe| self.plan(member, recipe, is_vectorized)),
             };
             Some((member.order, verdict))
         };
@@ -224,12 +208,14 @@ impl Chooser<'_, '_> {
         }
     }
 
-    fn plan(&self, member: &Member, recipe: Recipe) -> Plan {
-        let Member { site, gain, .. } = *member;
+    /// In a family that `is_vectorized`, a scalar call mostly serves a loop's last few iterations.
+    fn plan(&self, member: &Member, recipe: Recipe, is_vectorized: bool) -> Plan {
+        let Member { site, gain, is_recurrent, .. } = *member;
+        let is_shared = gain.is_err() || is_vectorized && !site.ty.is_vector() && !is_recurrent;
         let inputs = &arguments(self.function, site.at)[recipe.task.inputs()];
         let facts =
             inputs.iter().map(|&x| self.analysis.facts(self.function, x, site.at)).collect();
-        Plan { site, recipe, is_shared: gain.is_err(), facts, followers: Vec::new() }
+        Plan { site, recipe, is_shared, facts, followers: Vec::new() }
     }
 }
 

@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use crate::float::{Format, MathFn};
 use crate::library::ComplexFn;
 use crate::math::formula::{Real, Tier};
-use crate::math::functions::{Results, ordinary_exponents, ordinary_sides};
+use crate::math::functions::{Results, ordinary_exponents, ordinary_sides, sum_of_squares};
 use crate::math::numerics::two_to;
 use crate::math::pair::Pair;
 use crate::math::screen::Span;
@@ -109,7 +109,7 @@ fn norm<'f>(x: Real<'f>, y: Real<'f>) -> Pair<'f> {
     let ([shorter, longer], _) = x.ordered_magnitudes(y);
     let [low, high] = ordinary_sides(f);
     f.require(&[(longer, Span::positive(low, high))]);
-    (Pair::from(longer) * longer).plus_smaller(Pair::from(shorter) * shorter).normalized()
+    sum_of_squares(shorter, longer).normalized()
 }
 
 /// `ln |z| = (ln high + low / high) / 2`, from the norm as a pair. Within a few ULP of the unit

@@ -15,7 +15,7 @@ mod logarithm;
 mod power;
 
 pub use exponential::ordinary_exponents;
-pub use power::{is_product, is_worth_a_formula, ordinary_sides};
+pub use power::{is_product, is_worth_a_formula, ordinary_sides, sum_of_squares};
 
 use smallvec::{SmallVec, smallvec};
 

@@ -187,8 +187,11 @@ pub fn hypot<'f>(x: Real<'f>, y: Real<'f>) -> Real<'f> {
     let ([shorter, longer], _) = x.ordered_magnitudes(y);
     let [low, high] = ordinary_sides(f);
     let longer = longer.within(Span::positive(low, high));
-    let shorter = shorter.screened(0.0);
-    (Pair::from(longer) * longer).plus_smaller(Pair::from(shorter) * shorter).faithful_sqrt()
+    sum_of_squares(shorter.screened(0.0), longer).faithful_sqrt()
+}
+
+pub fn sum_of_squares<'f>(shorter: Real<'f>, longer: Real<'f>) -> Pair<'f> {
+    (Pair::from(longer) * longer).plus_smaller(Pair::from(shorter) * shorter)
 }
 
 pub fn rare_hypot<'f>(x: Real<'f>, y: Real<'f>) -> Real<'f> {
@@ -199,5 +202,6 @@ pub fn rare_hypot<'f>(x: Real<'f>, y: Real<'f>) -> Real<'f> {
     let is_small = longer.below(ordinary_sides(f)[0]);
     let scale = is_small.select_constant(step, 1.0 / step).fenced();
     let [x, y] = [shorter, longer].map(|side| side.replaced(is_infinite, 0.0) * scale);
-    (hypot(x, y) * is_small.select_constant(1.0 / step, step).fenced()).except(is_infinite, longer)
+    let root = sum_of_squares(x, y).rounded().sqrt();
+    (root * is_small.select_constant(1.0 / step, step).fenced()).except(is_infinite, longer)
 }
