@@ -75,9 +75,11 @@ fn loops_of_every_shape_survive_huge_angles() {
 fn complex_functions_keep_their_bounds_and_the_librarys_special_values() {
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("complex");
-    for flags in ["-march=native -ffast-math -DBITS=64", "-ffast-math -DBITS=32"] {
+    for flags in ["-march=native -DBITS=64", "-march=native -DBITS=32", "-DBITS=64", "-DBITS=32"] {
         let mut cc = Command::new(BINADE);
-        cc.args(["cc", "clang-22", "-O2", "-lm", "-o"]).arg(&program).args(flags.split(' '));
+        cc.args(["cc", "clang-22", "-O2", "-ffast-math", "-lm", "-o"])
+            .arg(&program)
+            .args(flags.split(' '));
         succeed(cc.arg(repository().join("tests/inline_math/complex.c")));
         println!("{}", succeed(&mut Command::new(&program)));
     }

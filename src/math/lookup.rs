@@ -104,12 +104,24 @@ impl Pieces {
 }
 
 impl Grid {
-    /// For any `x` from 0 on. The function must be constant after its last row.
+    /// The last centre.
+    pub fn limit(&self) -> f64 {
+        (self.rows.rows() - 1) as f64 / f64::from(1 << self.bits)
+    }
+
+    /// For an `x` from 0 to the limit.
     pub fn evaluate<'f>(&self, x: Real<'f>) -> Real<'f> {
+        let setting = x.formula.setting;
         x.formula.spend(self.ulp);
-        let x = x.at_most((self.rows.rows() - 1) as f64 / f64::from(1 << self.bits));
         let (centre, index) = Whole::nearest_fraction(x, 1.0, self.bits);
-        (x - centre.value).polynomial_of(&self.rows.row(index, 0..self.rows.width))
+        let row = self.rows.row(index, 0..self.rows.width);
+        let rest = x - centre.value;
+        // The powers of the rest are ready before the row is.
+        if setting.favours_latency && setting.instructions.has_fma {
+            rest.tree(&row)
+        } else {
+            rest.polynomial_of(&row)
+        }
     }
 }
 

@@ -174,7 +174,7 @@ impl<'f> Real<'f> {
     }
 
     /// Estrin's scheme.
-    fn tree(self, coefficients: &[Self]) -> Self {
+    pub fn tree(self, coefficients: &[Self]) -> Self {
         let mut terms = coefficients.to_vec();
         let mut power = self;
         loop {

@@ -22,6 +22,12 @@ enum { PRECISION = DBL_MANT_DIG, RANGE = DBL_MAX_EXP };
 #endif
 typedef long double complex wide;
 
+#ifdef __FMA__
+#define QUOTIENT_BOUND 4
+#else
+#define QUOTIENT_BOUND (BITS == 32 ? 0.51 : 1.5)
+#endif
+
 enum { N = 40000, GROUP = 64, TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
 static number xs[N], ys[N], results[N];
 
@@ -57,7 +63,7 @@ FUNCTION(sqrt, MATH(csqrt)(x), csqrtl(x))
 
 #define CASE(name, bound) {#name, bound, loop_##name, library_##name, exact_##name}
 static volatile Case cases[] = {
-    CASE(quotient, BITS == 32 ? 0.51 : 1.5),
+    CASE(quotient, QUOTIENT_BOUND),
     CASE(abs, 1), CASE(arg, 4), CASE(exp, 4), CASE(turn, 4), CASE(log, 4), CASE(sqrt, 3),
 };
 
@@ -83,6 +89,7 @@ static void choose(int i) {
     if (kind == 6) x *= x;
     if (kind == 7) x = cexpl(parts[0] * I) * (1 + ldexp(parts[1], -lrand48() % PRECISION));
     if (kind == 8) x = y * __builtin_complex(parts[0], (real)ldexp(parts[1], -lrand48() % PRECISION));
+    if (kind == 4 && i % 8 == 0) x = y;
     xs[i] = x, ys[i] = y;
 }
 
@@ -106,7 +113,7 @@ static int check(Case it) {
         if (fetestexcept(TRAPS) != excused) worst = INFINITY, where = first;
         for (int i = first; i < first + GROUP; i++) {
             wide exact = it.exact(xs[i], ys[i]);
-            int is_whole = i / GROUP % 9 == 3 || i / GROUP % 9 == 6;
+            int is_whole = i / GROUP % 9 == 3 || i / GROUP % 9 == 6 || (xs[i] == ys[i] && it.loop == loop_quotient);
             double error = fmax(error_of(creal(results[i]), creal(library[i - first]), creall(exact), is_whole),
                                 error_of(cimag(results[i]), cimag(library[i - first]), cimagl(exact), is_whole));
             if (error > worst) worst = error, where = i;

@@ -3,12 +3,15 @@
 use smallvec::smallvec;
 
 use crate::float::{Format, MathFn};
+use crate::ir::Intrinsic;
 use crate::library::ComplexFn;
-use crate::math::formula::{Real, Tier};
+use crate::math::formula::{Real, Setting, Tier};
 use crate::math::functions::{Results, ordinary_exponents, ordinary_sides, sum_of_squares};
 use crate::math::numerics::two_to;
 use crate::math::pair::Pair;
 use crate::math::screen::Span;
+
+const QUICK_QUOTIENT_ULP: f64 = 4.0;
 
 /// Calls a real function, which may be so many ULP off.
 pub type RealCall<'a, 'f> = &'a dyn Fn(MathFn, &[Real<'f>], f64) -> Real<'f>;
@@ -37,10 +40,22 @@ impl ComplexFn {
         }
     }
 
-    /// A quotient of `float`s needs neither pairs nor scaling in `double`.
-    pub fn tier(self, format: Format) -> Tier {
-        let is_widened = self == ComplexFn::Divide && format == Format::Single;
-        if is_widened { Tier::Widened } else { Tier::Quick }
+    pub fn tier(self, setting: Setting) -> Tier {
+        let allows_quick = setting.instructions.has_fma && setting.max_ulp >= QUICK_QUOTIENT_ULP;
+        match setting.format {
+            _ if self != ComplexFn::Divide || allows_quick => Tier::Quick,
+            Format::Single => Tier::Widened,
+            _ => Tier::Faithful,
+        }
+    }
+
+    /// Its largest error. Real calls spend whatever the limit leaves them.
+    pub fn bound(self, setting: Setting) -> f64 {
+        match self.real_functions() {
+            [] if self == ComplexFn::Divide && setting.tier == Tier::Quick => QUICK_QUOTIENT_ULP,
+            [] => self.least_bound(setting.format),
+            _ => setting.max_ulp,
+        }
     }
 
     pub fn ordinary<'f>(self, parts: &[Real<'f>], call: RealCall<'_, 'f>) -> Results {
@@ -52,7 +67,10 @@ impl ComplexFn {
             (ComplexFn::Arg, &[x, y]) => {
                 return smallvec![call(MathFn::Atan2, &[y, x], limit).value];
             }
-            (ComplexFn::Divide, &[a, b, c, d]) => quotient([a, b], [c, d]),
+            (ComplexFn::Divide, &[a, b, c, d]) if a.formula.setting.tier == Tier::Quick => {
+                quick_quotient([a, b], [c, d])
+            }
+            (ComplexFn::Divide, &[a, b, c, d]) => precise_quotient([a, b], [c, d]),
             (ComplexFn::Exp, &[x, y]) => exp(x, y, call),
             (ComplexFn::Log, &[x, y]) => log(x, y, call),
             (ComplexFn::Sqrt, &[x, y]) => sqrt(x, y),
@@ -62,18 +80,47 @@ impl ComplexFn {
     }
 }
 
-/// `(a + bi) (c - di) / (c^2 + d^2)`, with exact products, so that no cancellation hurts.
-fn quotient<'f>([a, b]: [Real<'f>; 2], [c, d]: [Real<'f>; 2]) -> [Real<'f>; 2] {
+/// Requires a divisor, and parts that are zero or so moderate that no product of two, nor its
+/// error, leaves the normal numbers.
+fn require_moderate(parts: [Real; 4]) {
+    let f = parts[0].formula;
+    let reach = two_to(f.by_format(40, 200));
+    let [a, b, c, d] = parts.map(|part| part.abs().bits());
+    let divisor = c.extreme(Intrinsic::UMax, d);
+    let most = a.extreme(Intrinsic::UMax, b).extreme(Intrinsic::UMax, divisor);
+    // A zero wraps around, to the largest number.
+    let least =
+        [a, b, c, d].iter().fold(divisor, |least, &it| least.extreme(Intrinsic::UMin, it - 1));
+    let moderate = Span::positive(1.0 / reach, reach);
+    f.require(&[(most.real(), moderate), (least.real(), moderate)]);
+}
+
+/// `a c + b d` by Kahan's method, whose relative error is that of two roundings.
+fn dot<'f>([a, b]: [Real<'f>; 2], [c, d]: [Real<'f>; 2]) -> Real<'f> {
+    let product = b * d;
+    a.mul_add(c, product) - b.mul_add(-d, product)
+}
+
+/// `(a + bi) (c - di) / (c^2 + d^2)`. With the smaller square rounded first, the divisor's error is
+/// that of one and a half roundings, and `z / z` is 1.
+fn quick_quotient<'f>([a, b]: [Real<'f>; 2], [c, d]: [Real<'f>; 2]) -> [Real<'f>; 2] {
+    require_moderate([a, b, c, d]);
+    let is_steep = c.abs().bits().below(d.abs().bits());
+    let ordered = |x, y| [is_steep.select(y, x), is_steep.select(x, y)];
+    let [larger, smaller] = ordered(c, d);
+    let norm = larger.mul_add(larger, smaller * smaller);
+    [dot(ordered(a, b), [larger, smaller]) / norm, dot([b, -a], [c, d]) / norm]
+}
+
+/// The same in pairs, or in `double` for `float`s.
+fn precise_quotient<'f>([a, b]: [Real<'f>; 2], [c, d]: [Real<'f>; 2]) -> [Real<'f>; 2] {
     let f = a.formula;
-    let ([_, larger], _) = c.ordered_magnitudes(d);
     let is_widened = f.setting.tier == Tier::Widened;
     if is_widened {
+        let ([_, larger], _) = c.ordered_magnitudes(d);
         f.require(&[(a, Span::FINITE), (b, Span::FINITE), (larger, f.normal_numbers())]);
     } else {
-        // Within these, no product and no error of one leaves the normal numbers.
-        let moderate = Span::magnitudes(two_to(-200), two_to(200));
-        let [a, b, c, d] = [a, b, c, d].map(|part| part.except(part.equals(0.0), 1.0));
-        f.require(&[a, b, c, d, larger].map(|part| (part, moderate)));
+        require_moderate([a, b, c, d]);
     }
     let norm = (Pair::from(c) * c + Pair::from(d) * d).normalized();
     let reciprocal = 1.0 / norm.high;

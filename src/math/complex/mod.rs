@@ -74,7 +74,7 @@ fn choose(
         });
         match verdict {
             Ok(setting) if family.iter().any(|&member| is_hot(member)) => {
-                report_complex(function, context, call.at, Ok(bound(call, setting)));
+                report_complex(function, context, call.at, Ok(call.function.bound(setting)));
                 chosen.push((call, setting));
             }
             Err(obstacle) if is_hot(call) => {
@@ -84,14 +84,6 @@ fn choose(
         }
     }
     chosen
-}
-
-/// Real calls spend whatever the limit leaves them.
-fn bound(call: ComplexCall, setting: Setting) -> f64 {
-    match call.function.real_functions() {
-        [] => call.function.least_bound(call.format),
-        _ => setting.max_ulp,
-    }
 }
 
 fn setting(function: &Function, context: &Context, call: ComplexCall) -> Result<Setting, Obstacle> {
@@ -111,7 +103,8 @@ fn setting(function: &Function, context: &Context, call: ComplexCall) -> Result<
         return Err(Obstacle::NotBuiltin);
     }
     let instructions = Instructions::of(function, context.processor(function), format);
-    Ok(Setting { tier: complex.tier(format), ..Setting::new(instructions, format, allowed.into()) })
+    let setting = Setting::new(instructions, format, allowed.into());
+    Ok(Setting { tier: complex.tier(setting), ..setting })
 }
 
 /// Puts the ordinary path in place of the call, and a copy of the call on the rare one.

@@ -33,8 +33,8 @@ pub fn erf(x: Real) -> Real {
         return pieces.evaluate(x.abs().at_most(pieces.limit)).times_sign_of(x);
     }
     if f.setting.uses_tables && f.setting.format == Format::Double {
-        f.rounds_by(2.0, 2.5);
-        return ERF_GRID_DOUBLE.evaluate(x.abs()).times_sign_of(x);
+        f.spend(2.5);
+        return ERF_GRID_DOUBLE.evaluate(x.abs().at_most(ERF_GRID_DOUBLE.limit())).times_sign_of(x);
     }
     f.rounds_by(1.9, 2.6);
     let expm1 = f.fit_sharing(&EXPM1, 1.0, 0.5);

@@ -15,15 +15,17 @@ use crate::float::Format;
 /// `tanh a = q / (q + 2)`, where `q = e^2a - 1`.
 pub fn tanh(x: Real) -> Real {
     let f = x.formula;
+    if f.setting.favours_latency && f.setting.format == Format::Single && !f.is_faithful() {
+        f.spend(2.0);
+        // A result does not wait for the screen's branch, as it would for a clamp.
+        let x = x.within(Span::magnitudes_below(TANH_GRID_FLOAT.limit()));
+        return TANH_GRID_FLOAT.evaluate(x.abs()).with_sign_of(x);
+    }
     let x = x.within(Span::FINITE);
     let a = x.abs().at_most((f.precision() + 4) as f64 * LN_2.high / 2.0);
     if f.is_faithful() {
         let q = precise_expm1(a + a);
         return (q / (q + 2.0)).rounded().unless_tiny(a).times_sign_of(x);
-    }
-    if f.setting.favours_latency && f.setting.format == Format::Single {
-        f.rounds_by(1.5, 2.0);
-        return TANH_GRID_FLOAT.evaluate(x.abs()).times_sign_of(x);
     }
     if f.setting.format == Format::Single && f.holds(&TANH_PIECES_FLOAT) {
         f.spend(1.5);
