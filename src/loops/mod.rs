@@ -48,12 +48,16 @@ const LEFT_ALONE: [&str; 13] = [
     "strictfp",
 ];
 
+const MANY_LOOPS: usize = 96;
+
 /// A loop that may be transformed.
 struct Site {
     /// With those of its inner loops and its rare paths.
     blocks: Vec<Block>,
     back_edge: Value,
     machine: Machine,
+    /// Whether its function has so many loops that compile time counts for more than unrolling.
+    is_one_of_many: bool,
 }
 
 enum Plan {
@@ -167,7 +171,12 @@ impl Rounds {
             return Err(Cause::InnerLoop.at(back_edge));
         }
         let whole = survey(function, Body::whole(function, loops, id))?;
-        let site = Site { blocks: whole.body.blocks.clone(), back_edge, machine };
+        let site = Site {
+            blocks: whole.body.blocks.clone(),
+            back_edge,
+            machine,
+            is_one_of_many: loops.loops.len() > MANY_LOOPS,
+        };
 
         // Rare paths are best left to the original loop.
         let usual = Body::usual(function, loops, id);

@@ -23,6 +23,18 @@ pub struct Shape {
     pub registers: u32,
     /// Whether the last, partial chunk runs under a mask. Otherwise the original loop runs it.
     pub masks_tail: bool,
+    /// Whether one loop does for all chunks, to keep the code small.
+    pub is_lean: bool,
+}
+
+impl Shape {
+    /// The lanes of each loop's chunks, and whether those may be partial.
+    pub fn loops(self) -> Vec<(u32, bool)> {
+        let Shape { lanes, registers, masks_tail, is_lean } = self;
+        let has_main = !is_lean && (masks_tail || registers > 1);
+        let main = has_main.then_some((lanes * registers, false));
+        main.into_iter().chain([(lanes, masks_tail)]).collect()
+    }
 }
 
 pub struct Costs<'a, 'm> {
@@ -173,14 +185,16 @@ impl Costs<'_, '_> {
     }
 
     /// `most` iterations may run side by side.
-    pub fn shape(&self, most: u32, needs_masks: bool) -> Option<Shape> {
+    pub fn shape(&self, most: u32, needs_masks: bool, is_lean: bool) -> Option<Shape> {
         let most = 1 << most.clamp(1, MOST_LANES).ilog2();
         let lanes = self.lanes().min(most);
         let cost = self.of_chunk(lanes);
         let has_calls = self.nodes().any(|id| matches!(self.graph[id].kind, Kind::Math(..)));
         let accumulators = &self.roles.accumulators;
         let kept = accumulators.iter().map(|it| it.members.len() as u32).sum::<u32>().max(1);
+        let is_lean = is_lean || cost > 4 * LONG_BODY;
         let wanted = match cost {
+            _ if is_lean => 1,
             _ if accumulators.iter().any(|it| matches!(it.merge, Merge::Compensated { .. }))
                 && cost < 24 =>
             {
@@ -194,8 +208,13 @@ impl Costs<'_, '_> {
         let registers = wanted.min(self.machine.registers / 2 / kept).min(most / lanes).max(1);
         let accesses = self.graph.loads.iter().chain(&self.graph.stores);
         let has_masks = accesses.map(|it| it.ty).all(|ty| self.machine.has_masks_for(ty));
-        let masks_tail = needs_masks || has_masks || has_calls;
-        (lanes > 1).then_some(Shape { lanes, registers: 1 << registers.ilog2(), masks_tail })
+        let masks_tail = needs_masks || has_masks || has_calls && !is_lean;
+        (lanes > 1).then_some(Shape {
+            lanes,
+            registers: 1 << registers.ilog2(),
+            masks_tail,
+            is_lean,
+        })
     }
 
     /// The fewest iterations for which `shape` is faster, behind checks of this cost.

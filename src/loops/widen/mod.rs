@@ -90,7 +90,8 @@ impl Plan {
         let trips = survey.most_iterations(function);
         let most =
             overlaps.most_iterations().min(trips.map_or(u32::MAX, |it| it.max(costs.lanes())));
-        let shape = costs.shape(most, has_exits).ok_or(Cause::Dependence.at(at))?;
+        let shape =
+            costs.shape(most, has_exits, site.is_one_of_many).ok_or(Cause::Dependence.at(at))?;
         let checks = Terms::cost(&overlaps, survey, speculates);
         let fewest = costs.fewest_iterations(shape, checks).ok_or(Cause::Cost.at(at))?;
         if trips.is_some_and(|trips| i64::from(trips) < fewest) {
@@ -190,17 +191,15 @@ impl Plan {
         allow_vector_width(function, self.machine.vector_bits);
         let code = &mut Code::before(function, site.back_edge);
         let gate = Gate::open(code, survey, &site.blocks, &self.machine, &self.terms);
-        let Shape { lanes, registers, masks_tail } = self.shape;
-        let mut widths = vec![lanes * registers];
-        widths.extend((masks_tail || registers > 1).then_some(lanes));
+        let loops = self.shape.loops();
+        let widths: Vec<_> = loops.iter().map(|&(lanes, _)| lanes).collect();
         let totals = Totals::start(code, self, &gate, &widths);
         let none = code.number(0);
         let done = code.variable_from(none);
         let stop = code.block();
 
         let mut main = None;
-        for (position, &lanes) in widths.iter().enumerate() {
-            let is_partial = position > 0 && masks_tail;
+        for (position, (lanes, is_partial)) in loops.into_iter().enumerate() {
             let head = code.fall_into_block();
             let main = *main.get_or_insert(head);
             let after = code.block();
@@ -234,7 +233,7 @@ impl Plan {
 
         code.enter(stop);
         let done = code.get(done);
-        if !self.graph.leaves.is_empty() || !masks_tail {
+        if !self.graph.leaves.is_empty() || !self.shape.masks_tail {
             let has_run = code.compare(IntPredicate::Ne, done, 0);
             code.require(has_run, gate.pause);
         }
