@@ -1,5 +1,6 @@
 //! The role that cargo starts in place of rustc.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -52,7 +53,10 @@ pub fn run(words: &[OsString]) -> Result<ExitCode, Error> {
         add_dependencies(&rustc.dependency_file(), explain::variable_for(&compilation))
     };
     let outcome = if status.success() { finish() } else { Ok(()) };
-    compilation.warnings().lines().for_each(warn);
+    // As cargo does with rustc's.
+    if !compilation.is_downloaded() {
+        BTreeSet::from_iter(compilation.warnings().lines()).into_iter().for_each(warn);
+    }
     // What still holds bitcode must not pass for a library.
     outcome.inspect_err(|_| rustc.archives().iter().for_each(|path| _ = fs::remove_file(path)))?;
     Ok(exit_code(status))
