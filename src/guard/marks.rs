@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::permission::{self, SPLIT_MARK, ULP_ATTRIBUTE, ULP_MARK};
 use super::{assumptions, pragmas};
 use crate::float::FastMath;
+use crate::ir::syntax::holds_any;
 use crate::ir::{Function, GlobalId, Module, Value};
 use crate::library::{ComplexCall, identify};
 use crate::pipeline::{Context, Options, Session};
@@ -18,14 +19,14 @@ pub(super) const KEPT_ON_GPUS: FastMath =
 pub fn grant(session: &mut Session) -> Result<(), ReadError> {
     let module = &*session.module;
     let grants_everywhere = !session.options.granted_everywhere().is_empty();
-    let has_flags =
-        |text: &str| FastMath::all().keywords().chain(["fast"]).any(|flag| text.contains(flag));
+    let flags: Vec<_> = FastMath::all().keywords().chain(["fast"]).collect();
     let is_concerned = |&id: &GlobalId| {
         module.global(id).header().is_some_and(|header| {
             let text = module.text_of(id);
-            let is_marked = |body| (grants_everywhere || has_flags(body)) && mentions_floats(text);
+            let is_marked =
+                |body| (grants_everywhere || holds_any(body, &flags)) && mentions_floats(text);
             module.global(id).body().is_some_and(is_marked)
-                || text.contains("nofpclass")
+                || holds_any(text, &["nofpclass"])
                 || !assumptions::of_attributes(module, header.attributes).is_empty()
         })
     };
@@ -143,12 +144,9 @@ pub fn revoke(session: &mut Session) -> Result<(), ReadError> {
 fn marked_functions(module: &Module) -> Vec<GlobalId> {
     let mut groups = module.attribute_groups.values().flatten();
     let is_in_groups = groups.any(|attribute| attribute.name == ULP_ATTRIBUTE);
-    let mut ids = module.definitions();
-    ids.retain(|&id| {
-        let text = module.text_of(id);
-        is_in_groups || [" afn ", " arcp ", ULP_ATTRIBUTE].iter().any(|mark| text.contains(mark))
-    });
-    ids
+    let marks = [" afn ", " arcp ", ULP_ATTRIBUTE];
+    let may_have_mark = |&id: &GlobalId| is_in_groups || holds_any(module.text_of(id), &marks);
+    module.definitions().into_par_iter().filter(may_have_mark).collect()
 }
 
 /// `print<permissions>`.

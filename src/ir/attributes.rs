@@ -1,7 +1,7 @@
 //! Attributes stay the text they were read from, so that unknown ones survive.
 
 use super::Module;
-use super::syntax::{byte_at, comma_separated, group_end, token_end, trivia_end};
+use super::syntax::{byte_at, comma_separated, group_end, holds_any, token_end, trivia_end};
 use crate::float::Class;
 
 /// The attributes at one place, such as `noundef align 4` or `nounwind #3`.
@@ -92,6 +92,10 @@ impl<'m> Attributes<'m> {
 
     /// The value of the attribute `name`; empty if it has none.
     pub fn get(self, module: &'m Module<'m>, name: &str) -> Option<&'m str> {
+        // A group that an edit has written out is long, and searching is faster than reading.
+        if self.0.len() > 64 && !holds_any(self.0, &["#", name]) {
+            return None;
+        }
         self.iter(module).find(|attribute| attribute.name == name).map(|attribute| attribute.value)
     }
 

@@ -160,6 +160,11 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// Whether one of `words` is anywhere in `text`, be it in a comment or in a longer word.
+pub fn holds_any(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| memmem::find(text.as_bytes(), word.as_bytes()).is_some())
+}
+
 /// The parts of `text` between the commas that no bracket or string encloses.
 pub fn comma_separated(text: &str) -> impl Iterator<Item = &str> {
     let mut at = trivia_end(text, 0);

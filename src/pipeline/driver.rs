@@ -6,6 +6,7 @@ use super::table::{Pass, Run};
 use super::{Context, Options, Pipeline, Stage, target_options, unknown};
 use crate::guard::fp_options;
 use crate::guard::strict;
+use crate::ir::syntax::holds_any;
 use crate::ir::{DataLayout, Function, GlobalId, Module, verify};
 use crate::library::{Environment, Library};
 use crate::remark::Remark;
@@ -160,9 +161,11 @@ impl Session<'_, '_> {
             if passes.is_empty() || context.is_frozen(function) {
                 return;
             }
+            let mut attributes = function.header().attributes;
             for pass in passes {
                 let Run::Function(run) = pass.run else { continue };
-                if function.changed {
+                if attributes != function.header().attributes {
+                    attributes = function.header().attributes;
                     context.environment = Environment::new(context.environment.library, function);
                 }
                 context.pass = pass.name;
@@ -172,7 +175,7 @@ impl Session<'_, '_> {
         };
         let has_clue = |&id: &GlobalId| {
             let body = self.module.global(id).body().unwrap_or_default();
-            passes.iter().flat_map(|pass| pass.clues).any(|clue| body.contains(clue))
+            passes.iter().any(|pass| holds_any(body, pass.clues))
         };
         let mut ids = self.module.definitions();
         // Between clang's halves, the other functions are LLVM's business.

@@ -1,16 +1,25 @@
 //! Finds the few forms that can match an instruction, without walking their patterns.
 
+use std::array::from_fn;
 use std::sync::LazyLock;
 
-use super::rule::Literal;
-use super::{Expr, Form, RULES, Rule};
-use crate::float::Format;
+use super::rule::{Guard, Literal};
+use super::{Expr, Form, RULES, Rewriter, Rule};
+use crate::float::{FastMath, Format};
 use crate::ir::{Constant, Element, Function, Op, Operation, Value};
+use crate::library::{Environment, Library};
 
-/// What is among an instruction's operands, in any order: a bit for each opcode, constants
-/// included, one for the same value twice, and some for the numbers that most rules ask for.
-#[derive(Clone, Copy)]
-struct Operands(u128);
+/// What is among an instruction's operands, in any order.
+#[derive(Clone, Copy, Default)]
+struct Operands {
+    /// A bit for each opcode, constants included, one for the same value twice, and some for the
+    /// numbers that most rules ask for.
+    kinds: u128,
+    /// The opcodes that more than one operand has.
+    twice: u128,
+    /// See [`detail`].
+    details: u64,
+}
 
 const REPEATED: u128 = 1 << 127;
 const ZERO: u128 = 1 << 126;
@@ -64,36 +73,101 @@ fn kind_of_literal(literal: Literal) -> u128 {
     }
 }
 
-impl Operands {
-    #[inline]
-    fn of(function: &Function, operands: &[Value]) -> Operands {
-        let is_repeated = matches!(operands, [x, y] | [x, y, _] | [x, _, y] | [_, x, y] if x == y);
-        Operands(operands.iter().fold(if is_repeated { REPEATED } else { 0 }, |bits, &operand| {
-            let op = function.op(operand);
-            bits | 1 << op as u8
-                | if op == Op::Constant { kind_of_constant(function, operand) } else { 0 }
-        }))
-    }
-
-    fn wanted_by(patterns: &[Expr]) -> Operands {
-        let bit = |(index, pattern): (usize, &Expr)| match pattern {
-            Expr::Variable(_) if patterns[..index].contains(pattern) => REPEATED,
-            Expr::Variable(_) => 0,
-            Expr::Constant(_) => 1 << Op::Constant as u8,
-            Expr::Literal(literal) => 1 << Op::Constant as u8 | kind_of_literal(*literal),
-            Expr::Apply { head: Operation::Op(op), .. } => 1 << *op as u8,
-            Expr::Apply { head: Operation::FCmp(_), .. } => 1 << Op::FCmp as u8,
-            Expr::Apply { head: Operation::ICmp(_), .. } => 1 << Op::ICmp as u8,
-            Expr::Apply { head: Operation::Math(_) | Operation::Intrinsic(_), .. } => {
-                1 << Op::Call as u8
-            }
-        };
-        Operands(patterns.iter().enumerate().map(bit).fold(0, |bits, bit| bits | bit))
+/// One bit for a predicate, whichever way round it is read, or for a math function. Some share one.
+fn detail(head: Operation) -> u64 {
+    match head {
+        Operation::FCmp(predicate) => 1 << (predicate as u8).min(predicate.swapped() as u8),
+        Operation::ICmp(predicate) => 1 << (16 + (predicate as u8).min(predicate.swapped() as u8)),
+        Operation::Math(math) => 1 << (27 + math as u8 % 37),
+        Operation::Op(_) | Operation::Intrinsic(_) => 0,
     }
 }
 
+impl Operands {
+    const ANY: Operands = Operands { kinds: u128::MAX, twice: u128::MAX, details: u64::MAX };
+
+    #[inline]
+    fn add(&mut self, op: Op) {
+        self.twice |= self.kinds & 1 << op as u8;
+        self.kinds |= 1 << op as u8;
+    }
+
+    #[inline]
+    fn of(function: &Function, library: &Library, operands: &[Value]) -> Operands {
+        let mut found = Operands::default();
+        if matches!(operands, [x, y] | [x, y, _] | [x, _, y] | [_, x, y] if x == y) {
+            found.kinds = REPEATED;
+        }
+        for &operand in operands {
+            let op = function.op(operand);
+            found.add(op);
+            match op {
+                Op::Constant => found.kinds |= kind_of_constant(function, operand),
+                Op::FCmp | Op::ICmp | Op::Call => {
+                    found.details |= head_of(function, library, operand).map_or(0, detail);
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+
+    fn wanted_by(patterns: &[Expr]) -> Operands {
+        let mut wanted = Operands::default();
+        for (index, pattern) in patterns.iter().enumerate() {
+            match *pattern {
+                Expr::Variable(_) if patterns[..index].contains(pattern) => {
+                    wanted.kinds |= REPEATED
+                }
+                Expr::Variable(_) => {}
+                Expr::Constant(_) => wanted.add(Op::Constant),
+                Expr::Literal(literal) => {
+                    wanted.add(Op::Constant);
+                    wanted.kinds |= kind_of_literal(literal);
+                }
+                Expr::Apply { head, .. } => {
+                    wanted.details |= detail(head);
+                    wanted.add(match head {
+                        Operation::Op(op) => op,
+                        Operation::FCmp(_) => Op::FCmp,
+                        Operation::ICmp(_) => Op::ICmp,
+                        Operation::Math(_) | Operation::Intrinsic(_) => Op::Call,
+                    });
+                }
+            }
+        }
+        wanted
+    }
+
+    #[inline]
+    fn has(&self, wanted: &Operands) -> bool {
+        wanted.kinds & !self.kinds == 0
+            && wanted.details & !self.details == 0
+            && wanted.twice & !self.twice == 0
+    }
+}
+
+/// A callee's name is enough to choose by. Matching checks the rest of the call.
+#[inline]
+fn head_of(function: &Function, library: &Library, value: Value) -> Option<Operation> {
+    match function.op(value) {
+        Op::Call => {
+            Some(Operation::Math(library.identity(function, function.callee(value)?)?.function))
+        }
+        _ => Operation::of(function, value),
+    }
+}
+
+struct Entry {
+    operands: Operands,
+    /// What the outermost instruction must permit.
+    permissions: FastMath,
+    rule: &'static Rule,
+    form: &'static Form,
+}
+
 /// By [`slot`].
-type Index = Vec<Vec<(Operands, &'static Rule, &'static Form)>>;
+type Index = Vec<Vec<Entry>>;
 
 const SLOTS: usize = 512;
 
@@ -111,35 +185,50 @@ fn slot(head: Operation) -> usize {
 
 /// The forms that create nothing, then all of them.
 static BY_HEAD: LazyLock<[Index; 2]> = LazyLock::new(|| {
-    let mut indices: [Index; 2] = [vec![Vec::new(); SLOTS], vec![Vec::new(); SLOTS]];
+    let mut indices: [Index; 2] = from_fn(|_| (0..SLOTS).map(|_| Vec::new()).collect());
     for (rule, form) in
         RULES.iter().flat_map(|rule| rule.forms.iter().map(move |form| (rule, form)))
     {
         let (Expr::Apply { head, operands, .. }, Some(_)) = (&form.pattern, &form.result) else {
             continue;
         };
+        let operands = Operands::wanted_by(operands);
+        let is_cast = matches!(head, Operation::Op(op) if op.is_cast());
+        let is_insisted_on = |&flag: &FastMath| !is_cast && form.insists_on(&Guard::Flag(flag));
+        let permissions = FastMath::PERMISSIONS.iter().filter(is_insisted_on).collect();
         for head in head.mirrored().filter(|mirrored| mirrored != head).into_iter().chain([*head]) {
             for index in &mut indices[usize::from(form.creates_instructions())..] {
-                index[slot(head)].push((Operands::wanted_by(operands), rule, form));
+                index[slot(head)].push(Entry { operands, permissions, rule, form });
             }
         }
     }
     indices
 });
 
-/// In order of priority. `operands` is `None` in a strict function, where a call may stand for
-/// any operation.
-#[inline]
-pub fn candidates(
-    function: &Function,
-    (head, operands): (Operation, Option<&[Value]>),
-    may_create: bool,
-) -> impl Iterator<Item = (&'static Rule, &'static Form)> + use<> {
-    let forms = &BY_HEAD[usize::from(may_create)][slot(head)];
-    let operands = operands.filter(|_| !forms.is_empty());
-    let lacking = operands.map_or(0, |operands| !Operands::of(function, operands).0);
-    forms
-        .iter()
-        .filter(move |(wanted, ..)| wanted.0 & lacking == 0)
-        .map(|&(_, rule, form)| (rule, form))
+impl Rewriter<'_, '_> {
+    /// The forms that may match `root`, in order of priority. Unless `wants_misses`, none for which
+    /// it lacks a permission.
+    #[inline]
+    pub(super) fn candidates(
+        &self,
+        root: Value,
+        wants_misses: bool,
+    ) -> Option<impl Iterator<Item = (&'static Rule, &'static Form)> + use<>> {
+        let function = &*self.function;
+        let Environment { library, strict, .. } = self.analysis.environment;
+        // In a strict function, a call may stand for any operation.
+        let head = if strict { self.view(root)?.0 } else { head_of(function, library, root)? };
+        let entries = &BY_HEAD[usize::from(self.may_create)][slot(head)];
+        entries.first()?;
+        let operands = match head {
+            _ if strict => Operands::ANY,
+            Operation::Math(_) => Operands::of(function, library, function.call_arguments(root)),
+            _ => Operands::of(function, library, function.operands(root)),
+        };
+        let flags = if wants_misses { FastMath::all() } else { function.fast_math(root) };
+        let may_match = move |entry: &&Entry| {
+            operands.has(&entry.operands) && flags.contains(entry.permissions)
+        };
+        Some(entries.iter().filter(may_match).map(|entry| (entry.rule, entry.form)))
+    }
 }

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use super::index::candidates;
 use super::plan::Plan;
 use super::rounds;
 use super::rule::{Expr, Form, Literal, Rule};
@@ -178,18 +177,7 @@ impl Rewriter<'_, '_> {
         wants_misses: bool,
         mut visit: impl FnMut(&mut Self, &'static Rule, &Match, &Plan, Attempt) -> Option<T>,
     ) -> Option<T> {
-        let function = &*self.function;
-        let environment = &self.analysis.environment;
-        // A callee's name is enough to choose by. Matching checks the rest of the call.
-        let (head, operands) = match function.op(root) {
-            _ if environment.strict => (self.view(root)?.0, None),
-            Op::Call => {
-                let math = environment.library.identity(function, function.callee(root)?)?.function;
-                (Operation::Math(math), Some(function.call_arguments(root)))
-            }
-            _ => (Operation::of(function, root)?, Some(function.operands(root))),
-        };
-        let mut candidates = candidates(function, (head, operands), self.may_create).peekable();
+        let mut candidates = self.candidates(root, wants_misses)?.peekable();
         candidates.peek()?;
         let mut found = Match::default();
         for (rule, form) in candidates {

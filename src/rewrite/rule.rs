@@ -120,6 +120,11 @@ impl Form {
             .is_none_or(|result| !result.is_constant() && matches!(result, Expr::Apply { .. }))
     }
 
+    /// Whether it needs `guard`, with no alternative.
+    pub fn insists_on(&self, guard: &Guard) -> bool {
+        self.needs.iter().any(|alternatives| alternatives == std::slice::from_ref(guard))
+    }
+
     /// Every flag that a requirement names.
     pub fn flags(&self) -> FastMath {
         self.needs

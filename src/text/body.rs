@@ -10,8 +10,9 @@ use super::locals::{Locals, Spelled};
 use crate::ir::syntax::{byte_at, name_end};
 use crate::ir::{Block, Detail, Function, GlobalId, GlobalKind, Module, Op, Value};
 
-/// Values seldom take less text than this each, which sizes the arena.
+/// Values seldom take less text than this each, and a line seldom brings more than two.
 const BYTES_PER_VALUE: usize = 32;
+const VALUES_PER_LINE: usize = 2;
 
 /// Reads values into a function.
 pub struct Reader<'f, 'm> {
@@ -46,7 +47,8 @@ pub fn read_function<'m>(module: &'m Module<'m>, id: GlobalId) -> Result<Functio
     let header = global.header().expect("a function").clone();
     let mut function = Function::new(module, global.name, global.linkage, header);
     if let Some(body) = global.body() {
-        function.reserve(body.len() / BYTES_PER_VALUE);
+        let lines = memchr::memchr_iter(b'\n', body.as_bytes()).count();
+        function.reserve((body.len() / BYTES_PER_VALUE).min(lines * VALUES_PER_LINE));
         Reader::new(&mut function, Cursor::new(module, body)).body()?;
         function
             .accept()

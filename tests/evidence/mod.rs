@@ -168,9 +168,7 @@ fn said_to_be_exact(batch: &Batch, module: &Module) -> Module {
 
 /// Takes away, one at a time, each thing that all of a rule's forms insist on.
 fn is_held_back(rule: &Rule, examples: &[&Instance]) -> Result<(), String> {
-    let insists_on = |guard: Guard| {
-        rule.forms.iter().all(|form| form.needs.iter().any(|needs| needs[..] == [guard.clone()]))
-    };
+    let insists_on = |guard: Guard| rule.forms.iter().all(|form| form.insists_on(&guard));
     let stays_without = |what: &str, remove: &dyn Fn(&mut Instance)| {
         let mut lacking: Vec<Instance> = examples.iter().map(|&example| example.clone()).collect();
         lacking.iter_mut().for_each(remove);

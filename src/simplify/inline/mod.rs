@@ -16,6 +16,7 @@ pub use self::legality::{can_inline_at, is_inlinable};
 pub use self::splice::inline_call;
 use crate::analysis::Loops;
 use crate::guard::pragmas;
+use crate::ir::syntax::holds_any;
 use crate::ir::{Function, GlobalId, Module, Op, References, Value};
 use crate::pipeline::{Context, Session};
 use crate::simplify::mem2reg;
@@ -68,7 +69,7 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
 
 /// Saves reading the many functions that have nothing to do with floating point.
 pub fn mentions_floats(text: &str) -> bool {
-    ["double", "float", "half", "fp80", "fp128"].iter().any(|name| text.contains(name))
+    holds_any(text, &["double", "float", "half", "fp80", "fp128"])
 }
 
 fn passes_floats(module: &Module, id: GlobalId) -> bool {
