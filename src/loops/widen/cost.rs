@@ -201,7 +201,7 @@ impl Costs<'_, '_> {
                 8
             }
             0..24 => 4,
-            24..200 if has_calls || accumulators.is_empty() => self.machine.registers / 8,
+            24..200 if has_calls || kept == 1 => self.machine.registers / 8,
             24..LONG_BODY => 2,
             _ => 1,
         };
