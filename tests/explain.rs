@@ -32,7 +32,7 @@ fn parse(text: &str) -> Value {
 fn text_shows_each_decision_on_its_line() {
     let text = explain(&sandbox(), "");
     let expected = [
-        "scalar[scalar-loop]: `llvm.exp.f64` stays a call",
+        "scalar[scalar-loop]: `exp` stays a call",
         "applied[",
         "--> my code.cpp:2:43",
         "^^^^^^^^\n",

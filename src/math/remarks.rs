@@ -2,7 +2,7 @@
 
 use super::complex;
 use super::policy::Plan;
-use crate::float::FastMath;
+use super::site::named_function;
 use crate::guard::permission::DEFAULT_MAX_ULP;
 use crate::ir::{Function, Value};
 use crate::pipeline::Context;
@@ -78,16 +78,13 @@ pub fn report(
 ) {
     let kind = if verdict.is_ok() { RemarkKind::Applied } else { RemarkKind::Missed };
     let Some(remark) = context.remark(function, call, kind, RULE) else { return };
-    let name = function.callee_name(call).unwrap_or("frem");
+    // All copies of a call, on scalars and on vectors, then say the same.
+    let name = named_function(function, call).map_or("", |math| math.name());
     match verdict {
         Ok(plan) => {
             let bound = stated(plan.recipe.bound);
-            let operations = plan.recipe.operations;
-            let place =
-                if plan.is_shared { "operations in a shared copy" } else { "inline operations" };
-            remark.message = format!("`{name}` became {operations} {place}, within {bound} ULP");
-            remark.flags =
-                (function.fast_math(call) & (FastMath::AFN | FastMath::FACTS)).keywords().collect();
+            remark.message = format!("`{name}` became binade's own code, within {bound} ULP");
+            remark.flags.extend((!plan.site.function.is_exact()).then_some("afn"));
             remark.effect = Effect::Bounded(bound);
         }
         Err(obstacle) => explain_miss(remark, name, obstacle),

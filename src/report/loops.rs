@@ -109,10 +109,10 @@ pub fn gather(findings: &mut [Finding]) {
     for finding in findings.iter().filter(|finding| finding.verdict.is_none()) {
         let (places, liberty) = match (finding.kind, finding.rule) {
             (RemarkKind::Applied, "split-sum") => (finding.places().collect(), Liberty::SplitSums),
-            (RemarkKind::Applied, "expand-call") if !finding.is_exact() => {
+            (RemarkKind::Applied, "expand-call" | "split-complex") if !finding.is_exact() => {
                 (Vec::from_iter(&finding.location), Liberty::MaxUlp)
             }
-            (RemarkKind::Missed, "expand-call" | "ordered-reduction") => {
+            (RemarkKind::Missed, "expand-call" | "split-complex" | "ordered-reduction") => {
                 misses.extend(
                     finding
                         .location
