@@ -26,16 +26,22 @@ fn sample(arguments: &str) {
     succeed(script.args(["sample", "--binade", BINADE]).args(arguments.split(' ')));
 }
 
+/// The build with the most instructions that this machine runs.
+#[cfg(target_arch = "x86_64")]
+fn widest() -> &'static str {
+    if is_x86_feature_detected!("avx512dq") { "avx512" } else { "fma" }
+}
+
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn every_expansion_keeps_its_promises() {
-    sample("--count 6144 --builds fma,flushing,aarch64");
+    sample(&format!("--count 6144 --builds {},fma,flushing,aarch64", widest()));
 }
 
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn the_faithful_tier_stays_below_one_ulp() {
-    sample("--count 6144 --max-ulp 1 --builds plain");
+    sample(&format!("--count 6144 --max-ulp 1 --builds {},plain", widest()));
 }
 
 #[test]

@@ -41,7 +41,9 @@ pub fn run(function: &mut Function, context: &mut Context, machine: &Machine) {
         function.block_of(call).and_then(|it| loops.of(it)).is_none_or(|id| !is_fallback[id.0])
     });
 
-    let mut search = Search { machine, objects: Objects::default(), guessed: FxHashSet::default() };
+    let is_alone = |&call: &Value| math::is_quickest_alone(function, &loops, call);
+    let guessed = calls.iter().copied().filter(is_alone).collect();
+    let mut search = Search { machine, objects: Objects::default(), guessed };
     let mut guesses = Vec::new();
     for first in calls {
         if function.block_of(first).is_some()
@@ -59,7 +61,7 @@ pub fn run(function: &mut Function, context: &mut Context, machine: &Machine) {
 struct Search<'a> {
     machine: &'a Machine,
     objects: Objects,
-    /// The calls that stay where they are, for the case that a guess is wrong.
+    /// The calls that stay where they are: for the case that a guess is wrong, or for their latency.
     guessed: FxHashSet<Value>,
 }
 

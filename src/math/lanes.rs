@@ -2,8 +2,9 @@
 
 use smallvec::SmallVec;
 
-use super::remarks;
 use super::site::{Site, named_function};
+use super::{heat, remarks};
+use crate::analysis::Loops;
 use crate::float::{MathFn, Shape};
 use crate::ir::{Attributes, Builder, Function, Header, Memory, Op, Type, Value};
 use crate::library::LANES_PREFIX;
@@ -19,6 +20,13 @@ pub fn cost(function: &Function, context: &Context, call: Value) -> Option<usize
     let site = Site::of(function, context, call).ok()?;
     let task = site.special_task(function).unwrap_or(site.general_task(function));
     Some(site.recipe(function, task).ok()?.operations)
+}
+
+/// Whether a loop waits for `call`, and its scalar code answers sooner than any vector's.
+pub fn is_quickest_alone(function: &Function, loops: &Loops, call: Value) -> bool {
+    named_function(function, call) == Some(MathFn::Tanh)
+        && function.ty(call) == Type::FLOAT
+        && heat::is_recurrent(function, loops, call)
 }
 
 /// An argument for the lanes whose result nobody wants. It is on the function's fast path, and

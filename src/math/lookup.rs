@@ -14,6 +14,9 @@ use crate::ir::{
     Builder, Compound, Flags, Global, GlobalKind, Intrinsic, Op, Type, Value, Variable,
 };
 
+/// For fewer, loads are quicker.
+const FEWEST_PERMUTED_LANES: u32 = 4;
+
 pub struct Table {
     pub name: &'static str,
     pub width: usize,
@@ -144,7 +147,7 @@ impl Table {
         let format = f.setting.format;
         let register = f.setting.instructions.register_bits / format.bits();
         let fits = f.setting.instructions.permuted_rows(format) == Some(self.rows());
-        let values = if fits && 2 * f.ty.lanes() >= register {
+        let values = if fits && f.ty.lanes() >= FEWEST_PERMUTED_LANES {
             f.build(|builder| {
                 by_registers(builder, &[index.value], register, |builder, index| {
                     let permute = |column| self.permuted(builder, format, index[0], column);

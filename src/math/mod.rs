@@ -32,7 +32,7 @@ use crate::guard::assumptions::UNSAFE;
 use crate::ir::{Function, Value};
 use crate::pipeline::Context;
 
-pub use lanes::{call_on_lanes, cost, harmless_argument};
+pub use lanes::{call_on_lanes, cost, harmless_argument, is_quickest_alone};
 pub use site::{arguments, named_function};
 
 pub fn run(function: &mut Function, context: &mut Context) {

@@ -1,6 +1,7 @@
 /* Complex functions in loops, against the library in a wider format. Prints each one's largest
    error, and fails on one past its bound, a special value that is not the library's, an inexact
-   exact case, or an exception that the library does not raise. */
+   exact case, or the trap of an exception that the library does not raise. */
+#define _GNU_SOURCE
 #include <complex.h>
 #include <fenv.h>
 #include <float.h>
@@ -109,8 +110,9 @@ static int check(Case it) {
         feclearexcept(TRAPS);
         for (int k = 0; k < GROUP; k++) library[k] = it.library(xs[first + k], ys[first + k]);
         int excused = fetestexcept(TRAPS);
+        feenableexcept(TRAPS & ~excused);
         it.loop(first, GROUP);
-        if (fetestexcept(TRAPS) != excused) worst = INFINITY, where = first;
+        fedisableexcept(TRAPS);
         for (int i = first; i < first + GROUP; i++) {
             wide exact = it.exact(xs[i], ys[i]);
             int is_whole = i / GROUP % 9 == 3 || i / GROUP % 9 == 6 || (xs[i] == ys[i] && it.loop == loop_quotient);
