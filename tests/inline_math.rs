@@ -104,6 +104,16 @@ fn exact_functions_give_the_librarys_bits() {
 }
 
 #[test]
+fn vectors_of_every_width_give_the_scalars_bits() {
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("widths");
+    let mut cc = Command::new(BINADE);
+    cc.args(["cc", "clang-22", "-O1", "-march=native", "-ffast-math", "-lm", "-o"]).arg(&program);
+    succeed(cc.arg(repository().join("tests/inline_math/widths.c")));
+    succeed(&mut Command::new(&program));
+}
+
+#[test]
 fn every_call_in_a_loop_is_explained() {
     let remarks = tempfile::NamedTempFile::new().unwrap();
     let mut opt = Command::new(BINADE);

@@ -2,10 +2,11 @@
 
 use super::functions::{Results, Task};
 use super::policy::Plan;
+use super::registers::lanes_from;
 use super::shared::{self, Buffers};
 use super::site::{Site, arguments};
 use crate::float::MathFn;
-use crate::ir::{Builder, Function, Op, Place, Type, Value};
+use crate::ir::{Builder, Function, Intrinsic, Op, Place, Type, Value};
 use crate::target::allow_vector_width;
 
 pub fn carry_out(function: &mut Function, plans: &[Plan]) {
@@ -31,9 +32,38 @@ pub fn carry_out(function: &mut Function, plans: &[Plan]) {
     }
 }
 
+/// A vector is first filled up to whole registers. The back end would leave any numbers in the
+/// other lanes, and those might trap.
 fn build(function: &mut Function, plan: &Plan, buffers: &mut Buffers) -> Results {
     let Plan { site, recipe, .. } = *plan;
-    let mut inputs: Results = arguments(function, site.at)[recipe.task.inputs()].into();
+    let inputs: Results = arguments(function, site.at)[recipe.task.inputs()].into();
+    let lanes = site.ty.lanes();
+    let filled = lanes.next_multiple_of(128 / recipe.setting.format.bits());
+    let filled = if lanes < 16 { filled.next_power_of_two() } else { filled.next_multiple_of(16) };
+    if !site.ty.is_fixed_vector() || filled == lanes {
+        return build_on(function, plan, inputs, buffers);
+    }
+    let mut builder = Builder::before(function, site.at);
+    let inputs = inputs.iter().map(|&x| lanes_from(&mut builder, x, 0, filled)).collect();
+    let results = build_on(function, plan, inputs, buffers);
+    let mut builder = Builder::before(function, site.at);
+    let trimmed = |mut result: Value| {
+        // Or LLVM would see that the added lanes are unused.
+        if builder.ty(result).is_floating() {
+            result = builder.call_intrinsic(Intrinsic::ArithmeticFence, &[result]);
+        }
+        lanes_from(&mut builder, result, 0, lanes)
+    };
+    results.into_iter().map(trimmed).collect()
+}
+
+fn build_on(
+    function: &mut Function,
+    plan: &Plan,
+    mut inputs: Results,
+    buffers: &mut Buffers,
+) -> Results {
+    let Plan { site, recipe, .. } = *plan;
     let mut builder = Builder::before(function, site.at);
     if !recipe.has_rare_path || site.ty.is_scalable() {
         return recipe.blended(&mut builder, &inputs);

@@ -25,7 +25,8 @@ pub fn by_registers(
     (0..pieces[0].len()).map(whole).collect()
 }
 
-fn lanes_from(builder: &mut Builder, vector: Value, first: u32, count: u32) -> Value {
+/// `count` lanes, of which those past the end repeat the last.
+pub fn lanes_from(builder: &mut Builder, vector: Value, first: u32, count: u32) -> Value {
     let lanes = builder.ty(vector).lanes();
     if count == lanes {
         return vector;

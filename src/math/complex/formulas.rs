@@ -76,7 +76,8 @@ impl ComplexFn {
             (ComplexFn::Sqrt, &[x, y]) => sqrt(x, y),
             _ => unreachable!("the front end multiplies ordinary numbers itself"),
         };
-        results.map(|part| part.value).into()
+        // LLVM would compute two `float`s in one register, whose other lanes might trap.
+        results.map(|part| part.fenced().value).into()
     }
 }
 

@@ -22,8 +22,10 @@ define <8 x double> @narrower(<8 x double> %x) "target-cpu"="x86-64-v3" {
   ret <8 x double> %y
 }
 
+; No lane of a register is left to chance.
 ; CHECK-LABEL: @odd(
-; CHECK: call void @binade.exp.v1f32{{.*}}, i32 3)
+; CHECK: shufflevector <3 x float> {{.*}} <i32 0, i32 1, i32 2, i32 2>
+; CHECK: call void @binade.exp.v4f32{{.*}}, i32 4)
 define <3 x float> @odd(<3 x float> %x) {
   %y = call afn <3 x float> @llvm.exp.v3f32(<3 x float> %x)
   ret <3 x float> %y
