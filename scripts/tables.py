@@ -64,7 +64,9 @@ def print_field(
 def print_steps(size: Size) -> None:
     precision = size.precision
     exact = [2 ** mp.ldexp(step, -size.bits) for step in range(2**size.bits)]
-    rows = [[rounded(x, precision), rounded(x / rounded(x, precision) - 1, precision)] for x in exact]
+    rows = [
+        [rounded(x, precision), rounded(x / rounded(x, precision) - 1, precision)] for x in exact
+    ]
     print(f"\npub const STEPS_{size.name}: Steps = Steps {{")
     print_table("powers", f"steps_{size.name}", rows, precision)
     half = 0.501 / 2**size.bits
@@ -136,7 +138,9 @@ def piece(
 def accurate_centre(function: Function, span: tuple[mpf, mpf], precision: int) -> mpf:
     """A number near the middle at which the function's value needs almost no rounding."""
     low, high = span
-    tries = (rounded((low + high) / 2 + (high - low) * k / 4099, precision) for k in range(-99, 100))
+    tries = (
+        rounded((low + high) / 2 + (high - low) * k / 4099, precision) for k in range(-99, 100)
+    )
     return min(tries, key=lambda x: abs(rounded(function(x), precision) / function(x) - 1))
 
 

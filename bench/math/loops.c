@@ -13,7 +13,8 @@ real C23(sinpi)(real), C23(cospi)(real);
 
 /* With -DSERIAL each argument waits for the last result, though no result has these bits. */
 #ifdef SERIAL
-#define AFTER(last, x) ((union { real value; word bits; }){last}.bits == (word)-77 ? 1 : (x))
+typedef union { real value; word bits; } Encoding;
+#define AFTER(last, x) (Encoding){.bits = (Encoding){x}.bits ^ ((Encoding){last}.bits == (word)-77)}.value
 #else
 #define AFTER(last, x) (x)
 #endif

@@ -11,7 +11,7 @@
 
 #include "real.h"
 
-enum { N = 1024, ROUNDS = 1000, REPEATS = 4, MOST_BUILDS = 8 };
+enum { N = 1024, ROUNDS = 200, REPEATS = 4, MOST_BUILDS = 8 };
 
 static _Alignas(64) real a[N], b[N], out[N], spare[N];
 

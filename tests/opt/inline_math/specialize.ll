@@ -6,7 +6,7 @@ target triple = "x86_64-pc-linux-gnu"
 ; CHECK-LABEL: @flagged(
 ; CHECK-NOT: {{ (fast|reassoc|contract|nnan) }}
 ; CHECK: ret
-; CHECK: call void @binade.log.v2f32
+; CHECK: call void @binade.log.v4f32
 define <2 x float> @flagged(<2 x float> %x) {
   %y = call fast <2 x float> @llvm.log.v2f32(<2 x float> %x)
   ret <2 x float> %y
@@ -42,12 +42,12 @@ define <2 x double> @constant_base(<2 x double> %x) {
 }
 
 ; CHECK-LABEL: @cube(
-; CHECK-NEXT: fmul <2 x float> %x, %x
+; CHECK-NEXT: fmul <4 x float> %x, %x
 ; CHECK-NEXT: fmul
 ; CHECK-NEXT: ret
-define <2 x float> @cube(<2 x float> %x) {
-  %y = call afn <2 x float> @llvm.pow.v2f32(<2 x float> %x, <2 x float> splat (float 3.0))
-  ret <2 x float> %y
+define <4 x float> @cube(<4 x float> %x) {
+  %y = call afn <4 x float> @llvm.pow.v4f32(<4 x float> %x, <4 x float> splat (float 3.0))
+  ret <4 x float> %y
 }
 
 ; `y` may be 3, so both calls take the general formula.
