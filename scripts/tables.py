@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from coefficients import (
     DOUBLE,
@@ -102,7 +103,7 @@ def print_knots(size: Size) -> None:
     # The short reciprocals are the farther from the middle, and so decide the fits' interval.
     grid = precision - (8 if precision == SINGLE else 11)
     table, rests = [], []
-    for low, high in zip(edges, edges[1:]):
+    for low, high in pairwise(edges):
         reciprocal = short_reciprocal(low, high, precision)
         ln = -mp.log(reciprocal)
         head = mp.ldexp(mp.nint(mp.ldexp(ln, grid)), -grid)

@@ -92,7 +92,7 @@ fn setting(function: &Function, context: &Context, call: ComplexCall) -> Result<
     let sets_errno = !complex.is_arithmetic() && function.call_memory(at).may_write();
     let allowed = site::permitted(function, context, at, allowed, sets_errno)?;
     let best = complex.least_bound(format);
-    if best > allowed.into() {
+    if best > f64::from(allowed) {
         return Err(Obstacle::Bound { best, allowed });
     }
     let is_callable = |&math: &MathFn| {
