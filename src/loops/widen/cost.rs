@@ -201,6 +201,9 @@ impl Costs<'_, '_> {
                 8
             }
             0..24 => 4,
+            // Without FMA a polynomial's chain is twice as long, which costs more than spills do.
+            24..120 if has_calls && !self.machine.has_fma => 8,
+            120..200 if has_calls && !self.machine.has_fma => 4,
             24..200 if has_calls || kept == 1 => self.machine.registers / 8,
             24..LONG_BODY => 2,
             _ => 1,
