@@ -70,8 +70,12 @@ impl Module {
         findings.map_err(|error| self.error(&error))
     }
 
-    pub(crate) fn has_late_work(&self, options: &Options) -> Result<bool, Error> {
-        pipeline::has_late_work(self.ir(), options).map_err(|error| self.error(&error))
+    /// Whether LLVM is to simplify it for the late stage.
+    pub(crate) fn prepare_simplification(&mut self, options: &Options) -> Result<bool, Error> {
+        let is_wanted = self
+            .stored
+            .with_dependent_mut(|_, module| pipeline::prepare_simplification(module, options));
+        is_wanted.map_err(|error| self.error(&error))
     }
 
     /// For when the release of LLVM that is to read it is known.

@@ -38,6 +38,16 @@ fn the_first_example_is_wrong_only_under_plain_fast_math() {
 }
 
 #[test]
+fn a_function_that_rests_while_others_are_simplified_is_optimized_afterwards() {
+    let steps = "n = n * 3 + (n >> 5);".repeat(40);
+    let source = format!("{CHECK}int large(int n) {{ int kept = 7; {steps} return kept; }}");
+    let ir = Sandbox::new(&[("a.c", &source), ("check.h", "")])
+        .succeeds("binade cc clang-22 -O2 -ffast-math -S -emit-llvm a.c -o -");
+    assert!(ir.contains("ret i32 7"), "{ir}");
+    assert!(["optnone", "noinline", "resting"].iter().all(|word| !ir.contains(word)), "{ir}");
+}
+
+#[test]
 fn every_kind_of_build_is_guarded() {
     let sandbox = project();
     for script in [

@@ -51,7 +51,7 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
         module.layout = DataLayout::parse(triple.default_layout());
     }
     let Pipeline(passes) = Pipeline::of(options, triple);
-    let mut session = Session { module, options, findings: Findings::default(), pass: "verify" };
+    let mut session = Session::new(module, options);
     session.prepare(!passes.is_empty())?;
 
     let is_shown = |pass: &Pass| options.print_after.iter().any(|name| name == pass.name);
@@ -82,7 +82,11 @@ pub fn run(module: &mut Module, options: &Options) -> Result<Findings, ReadError
     Ok(session.findings)
 }
 
-impl Session<'_, '_> {
+impl<'s, 'm> Session<'s, 'm> {
+    pub(super) fn new(module: &'s mut Module<'m>, options: &'s Options) -> Session<'s, 'm> {
+        Session { module, options, findings: Findings::default(), pass: "verify" }
+    }
+
     /// Reads each function and gives it to `work`, in parallel. Those that `work` changed are
     /// stored afterwards, so all see the module as it was. Results come in the order of `ids`.
     pub fn map<T: Send>(

@@ -11,7 +11,7 @@ use super::{Job, Split, remarks, strict};
 use crate::cli::sources::Sources;
 use crate::cli::tuning::Project;
 use crate::guard::advice;
-use crate::pipeline::{Findings, Stage};
+use crate::pipeline::{Findings, Stage, wake};
 use crate::remark::Vectorizer;
 use crate::{Error, Module};
 
@@ -42,10 +42,11 @@ pub fn run_on(
     }
     let (findings, warnings) = project.run_stage(Stage::Early, &mut module, sources)?;
     let mut staged = Staged { module, findings, warnings, simplifier: None };
-    if staged.module.has_late_work(&project.options)? {
+    if staged.module.prepare_simplification(&project.options)? {
         let simplifier = Waiting::for_ir(simplifier, scratch)?;
         let mut output = simplifier.feed(staged.text().as_bytes())?;
-        let simplified = without_thin_lto(std::mem::take(&mut output.stdout));
+        let mut simplified = without_thin_lto(std::mem::take(&mut output.stdout));
+        wake(&mut simplified);
         if !staged.simplifier.insert(output).status.success() {
             return Ok(staged);
         }
