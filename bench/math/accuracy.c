@@ -114,7 +114,7 @@ static void judge(Build *build, int index) {
     int is_tiny = fpclassify(x) == FP_SUBNORMAL || (is_binary && fpclassify(y) == FP_SUBNORMAL);
     if (build->flushes && (is_tiny || (result == 0 && fabsl(exact) < ldexp(1.01, MIN_EXPONENT)))) return;
     if (same_bits(result, FROM_LIBRARY)) return;
-    if ((x < 0 || x > 0x1p1014) && is_one_of(" lgamma ") && result == MATH(lgamma)(x)) return;
+    if ((x < 0 || x >= 0x1p1000) && is_one_of(" lgamma ") && result == MATH(lgamma)(x)) return;
     /* glibc's is wrong in the sign of this zero, and with subnormals flushed. */
     if ((result == 0 || build->flushes) && fabs(y) < ldexp(1, MIN_EXPONENT + PRECISION))
         if (is_one_of(" remainder ")) return;

@@ -38,7 +38,8 @@ fn ln_gamma<'f>(x: Real<'f>, ln: Pair<'f>, gain: f64) -> Pair<'f> {
 pub fn lgamma(x: Real) -> Real {
     let f = x.formula;
     f.rounds_by(0.9, 0.9);
-    let x = x.within(Span::positive(two_to(f.min_exponent()), two_to(f.max_exponent() - 9)));
+    // Far from overflow, which LLVM could cause in a spare lane when it pairs scalar operations.
+    let x = x.within(Span::positive(two_to(f.min_exponent()), two_to(f.max_exponent() - 23)));
     let parts = Parts::of(x);
     let ln = if f.setting.tier == Tier::Widened { parts.wide_ln() } else { parts.faithful_ln() };
     ln_gamma(x, ln.normalized(), 1.0).rounded()

@@ -60,7 +60,7 @@ impl<'f> Parts<'f> {
 
     /// Adding a knot's logarithm is one more rounding.
     fn rounds_by(self, with_fma: f64, without: f64) {
-        self.exponent.formula.rounds_by(with_fma + self.knot.map_or(0.0, |_| 0.5), without);
+        self.exponent.formula.rounds_by(with_fma + self.knot.map_or(0.0, |_| 0.8), without);
     }
 
     /// The largest `ln(1 + excess)`.
@@ -249,6 +249,6 @@ pub fn log1p(x: Real) -> Real {
     if f.is_faithful() {
         return precise_ln_1p(x.into()).rounded().unless_tiny(x);
     }
-    f.rounds_by(2.1, 2.4);
+    f.rounds_by(if f.knots().is_some() { 2.4 } else { 2.1 }, 2.4);
     quick_ln_1p(x).keeping_zero(x)
 }
