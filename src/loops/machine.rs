@@ -4,11 +4,16 @@ use crate::float::Format;
 use crate::ir::{Function, Type};
 use crate::target::{Arch, Processor};
 
+const PREFERRED_WIDTH: &str = "\"prefer-vector-width\"";
+const SLOWED_BY_512_BITS: [&str; 4] = ["skylake-avx512", "skx", "cascadelake", "cooperlake"];
+
 #[derive(Clone, Copy)]
 pub struct Machine {
     pub vector_bits: u32,
     /// Whether LLVM uses only half of that, since Intel's processors may slow their clock for it.
     pub is_underused: bool,
+    /// Whether this one does, by about a sixth, and for all code.
+    pub slows_clock: bool,
     pub registers: u32,
     pub is_x86: bool,
     pub has_fma: bool,
@@ -25,8 +30,7 @@ impl Machine {
         let is_known = matches!(processor.triple.arch, Arch::X86_64 | Arch::AArch64)
             && layout.pointer_bits(0) == 64
             && !layout.big_endian;
-        let preferred =
-            function.attribute("\"prefer-vector-width\"").and_then(|it| it.parse().ok());
+        let preferred = function.attribute(PREFERRED_WIDTH).and_then(|it| it.parse().ok());
         let vector_bits = processor.vector_bits().min(preferred.unwrap_or(u32::MAX));
         let is_x86 = processor.triple.arch == Arch::X86_64;
         let has = |feature| processor.has_x86_feature(feature);
@@ -34,6 +38,9 @@ impl Machine {
         (is_known && vector_bits >= 128).then(|| Machine {
             vector_bits,
             is_underused: vector_bits > 256 && !keeps_clock,
+            slows_clock: vector_bits > 256
+                && !keeps_clock
+                && SLOWED_BY_512_BITS.contains(&processor.cpu),
             registers: if is_x86 && !has("avx512f") { 16 } else { 32 },
             is_x86,
             has_fma: processor.has_fma(Format::Double),
@@ -43,6 +50,14 @@ impl Machine {
                 .into_iter()
                 .find_map(|(feature, bits)| has(feature).then_some(bits)),
         })
+    }
+
+    /// Keeps `function`, with its inline math, to 256 of 512 bits.
+    pub fn halve(&mut self, function: &mut Function) {
+        *self = Machine { vector_bits: 256, is_underused: false, slows_clock: false, ..*self };
+        let attributes = function.header().attributes;
+        function.header_mut().attributes =
+            attributes.edited(function.module, |_| true, &format!("{PREFERRED_WIDTH}=\"256\""));
     }
 
     pub fn has_masks_for(&self, element: Type) -> bool {

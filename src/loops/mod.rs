@@ -88,7 +88,7 @@ pub fn run(function: &mut Function, context: &mut Context) {
         rounds.is_first = false;
         rounds.run(function, context);
     }
-    if let Ok(machine) = machine {
+    if let Ok(machine) = rounds.machine {
         neighbours::run(function, context, &machine);
     }
 }
@@ -104,29 +104,20 @@ impl Rounds {
     /// Plans for all loops before it changes any. Says whether there are new loops to widen.
     fn run(&mut self, function: &mut Function, context: &mut Context) -> bool {
         let loops = Rc::new(Loops::new(function, &function.dominators()));
-        let objects = Objects::default();
-        let mut decisions: Vec<Decision> = Vec::new();
-        let mut stopped = Vec::new();
-        // A loop around a batch has its work in that one.
-        let mut holds_batch = vec![false; loops.loops.len()];
-        for (index, found) in loops.loops.iter().enumerate() {
-            let id = LoopId(index);
-            let is_wanted = found.instructions(function).any(|at| computes_floats(function, at))
-                && (found.is_innermost || self.is_first && !holds_batch[index])
-                && !self.decided.contains(&found.header);
-            let back_edge = loops.back_edge(function, id);
-            if is_wanted && hints::wish(function, back_edge) != Wish::Finished {
-                match self.decide(function, context, &loops, &objects, id) {
-                    Ok(decision) => {
-                        holds_batch[index] |= matches!(decision.plan, Plan::Batch(_));
-                        decisions.push(decision);
-                    }
-                    Err(obstacle) => stopped.push((id, back_edge, obstacle)),
-                }
-            }
-            if let Some(LoopId(parent)) = found.parent {
-                holds_batch[parent] |= holds_batch[index];
-            }
+        let (mut decisions, mut stopped) = self.plan(function, context, &loops);
+        // Scalar loops lose more by a slower clock than their neighbours gain by the width.
+        let scalar = stopped.iter().filter(|(id, _, obstacle)| {
+            loops.get(*id).is_innermost && obstacle.cause != Cause::NothingToGain
+        });
+        let is_mixed = 4 * scalar.count() >= decisions.len();
+        if let Ok(machine) = &mut self.machine
+            && machine.slows_clock
+            && self.is_first
+            && is_mixed
+            && !decisions.is_empty()
+        {
+            machine.halve(function);
+            (decisions, stopped) = self.plan(function, context, &loops);
         }
 
         // A batch copies its inner loops, so they wait for the second round.
@@ -140,6 +131,39 @@ impl Rounds {
         }
         carry_out(function, context, &decisions);
         !batched.is_empty()
+    }
+
+    fn plan(
+        &self,
+        function: &mut Function,
+        context: &Context,
+        loops: &Rc<Loops>,
+    ) -> (Vec<Decision>, Vec<(LoopId, Value, Obstacle)>) {
+        let objects = Objects::default();
+        let mut decisions: Vec<Decision> = Vec::new();
+        let mut stopped = Vec::new();
+        // A loop around a batch has its work in that one.
+        let mut holds_batch = vec![false; loops.loops.len()];
+        for (index, found) in loops.loops.iter().enumerate() {
+            let id = LoopId(index);
+            let is_wanted = found.instructions(function).any(|at| computes_floats(function, at))
+                && (found.is_innermost || self.is_first && !holds_batch[index])
+                && !self.decided.contains(&found.header);
+            let back_edge = loops.back_edge(function, id);
+            if is_wanted && hints::wish(function, back_edge) != Wish::Finished {
+                match self.decide(function, context, loops, &objects, id) {
+                    Ok(decision) => {
+                        holds_batch[index] |= matches!(decision.plan, Plan::Batch(_));
+                        decisions.push(decision);
+                    }
+                    Err(obstacle) => stopped.push((id, back_edge, obstacle)),
+                }
+            }
+            if let Some(LoopId(parent)) = found.parent {
+                holds_batch[parent] |= holds_batch[index];
+            }
+        }
+        (decisions, stopped)
     }
 
     fn decide(

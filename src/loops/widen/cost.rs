@@ -223,10 +223,11 @@ impl Costs<'_, '_> {
     /// The fewest iterations for which `shape` is faster, behind checks of this cost.
     pub fn fewest_iterations(&self, shape: Shape, checks: usize) -> Option<i64> {
         let has_accumulators = !self.roles.accumulators.is_empty();
-        // An accumulator makes each iteration wait for the one before.
-        let scalar = self.of_chunk(1).max(if has_accumulators { 6 } else { 0 });
+        // An accumulator makes each iteration wait for the one before, which only a long loop feels.
+        let scalar = self.of_chunk(1);
+        let waiting = scalar.max(if has_accumulators { 6 } else { 0 });
         let chunk = self.of_chunk(shape.lanes);
-        if 5 * chunk > 4 * scalar * shape.lanes as usize {
+        if 5 * chunk > 4 * waiting * shape.lanes as usize {
             return None;
         }
         let steps = (shape.lanes * shape.registers).ilog2() as usize;
