@@ -221,9 +221,10 @@ impl Rounds {
             Err(found) => found,
         };
         let obstacle = obstacle.unwrap_or(found);
-        // LLVM does not vectorize such a loop either.
-        let is_serial =
-            found.cause.is_serial_part() && hints::wish(function, back_edge) == Wish::None;
+        // LLVM does not vectorize such a loop either. Narrow vectors gain too little for the code.
+        let is_serial = machine.vector_bits > 128
+            && found.cause.is_serial_part()
+            && hints::wish(function, back_edge) == Wish::None;
         if !(self.is_first
             && (has_calls || is_serial)
             && context.options.allows(verdict::BATCH_LOOP))

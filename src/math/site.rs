@@ -102,6 +102,13 @@ impl Site {
         if math == MathFn::Lgamma && ["signgam", "__signgam"].into_iter().any(names) {
             return Err(Obstacle::Signgam);
         }
+        // Its pairs of doubles then take four times as long as the library, which only a user who
+        // wants more accuracy than the library's gains by.
+        let is_slow =
+            (math, format, instructions.has_fma) == (MathFn::Lgamma, Format::Double, false);
+        if is_slow && allowed >= Some(permission::DEFAULT_MAX_ULP) {
+            return Err(Obstacle::ScalarLoop("the processor has no FMA"));
+        }
         Ok(site)
     }
 
