@@ -115,6 +115,8 @@ impl Setup {
         // Rust leaves the precision of these functions open, and has no `errno` for them.
         project.options.max_ulp.get_or_insert(DEFAULT_MAX_ULP);
         project.options.ignores_errno = true;
+        // Nobody asked for fast math, and closed formulas add up the errors of their calls.
+        project.options.disabled_rules.push("neighbouring-calls");
         project.follows_system_calls = true;
         Ok(project)
     }
