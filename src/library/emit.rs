@@ -110,10 +110,12 @@ impl Environment<'_> {
                     let is_long_double =
                         style.original.is_some_and(|call| call.spelling == Spelling::C)
                             && format > Format::Double;
+                    // The small libraries of 16-bit targets lack much that their headers declare.
+                    let is_known_to_link = existing.is_some() && triple.int_bits() >= 32;
                     row.is_in_c_library(
                         triple,
                         if is_long_double { Format::Double } else { format },
-                    ) && (existing.is_some() || row.is_safe_to_add(triple))
+                    ) && (is_known_to_link || row.is_safe_to_add(triple))
                         && self.allows_c_function(function, &symbol)
                 }
                 spelling => {

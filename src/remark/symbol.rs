@@ -20,7 +20,8 @@ pub fn spellings(symbol: &str) -> Vec<String> {
         names.extend(parts.into_iter().map(str::to_owned));
     }
     // A Fortran procedure outside any module, or a parallel region of one.
-    names.extend(symbol.split("..").next().and_then(|it| it.strip_suffix('_')).map(str::to_owned));
+    let procedure = symbol.split("..").next().filter(|it| !it.starts_with('_'));
+    names.extend(procedure.and_then(|it| it.strip_suffix('_')).map(str::to_owned));
     names
 }
 
