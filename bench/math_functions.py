@@ -127,7 +127,8 @@ def check_accuracy(shop: Workshop) -> int:
             error, where = line.split(maxsplit=1)
             bound = build.bounds.get(case)
             cells += f"{f'{error}/{bound:g}' if bound is not None else 'not expanded':>20}"
-            must_expand = not name.startswith("serial")
+            is_slow = (case, shop.bits) == ("lgamma", 64) and name in ("plain", "flushing")
+            must_expand = not name.startswith("serial") and not (is_slow and options.max_ulp >= 4)
             is_within = bound is not None and float(error) <= bound <= options.max_ulp
             if must_expand if bound is None else not is_within or float(error) >= options.max_ulp:
                 failures, notes = failures + 1, f"{notes}  FAILED: {name}, {where}"

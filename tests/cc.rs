@@ -233,7 +233,7 @@ fn a_script_in_clangs_place_gives_the_same_object() {
 fn an_interrupt_leaves_no_temporary_files() {
     // The compiler blocks on a header that is a pipe, which opens once it has got there.
     let status = Sandbox::new(&[("slow.c", "#include \"pipe.h\"")]).succeeds(
-        "mkfifo pipe.h; set -m; binade cc clang-22 -O2 -c slow.c & exec 3> pipe.h
+        "mkfifo pipe.h; set -m; env --default-signal binade cc clang-22 -O2 -c slow.c & exec 3> pipe.h
         test -n \"$(ls tmp)\"; trap : INT; kill -INT -- -$!; wait $! || echo $?",
     );
     assert_eq!(status, "130\n");
