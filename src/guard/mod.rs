@@ -17,6 +17,7 @@ mod program;
 pub mod strict;
 mod trace;
 mod tracer;
+mod wrappers;
 
 pub use self::fp_options::FpOptions;
 use crate::pipeline::{Session, Stage};
@@ -27,6 +28,7 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
         return Ok(());
     }
     if session.options.stage != Stage::Late {
+        pragmas::deny_wrappers(session)?;
         marks::grant(session)?;
     }
     idioms::protect(session)

@@ -3,9 +3,11 @@
 use rayon::prelude::*;
 
 use super::permission::LIBERTIES;
+use super::wrappers;
 use crate::float::FastMath;
 use crate::ir::{Function, GlobalId, Module, Value};
 use crate::library::identify;
+use crate::pipeline::Session;
 use crate::remark::Location;
 use crate::simplify::inline::mentions_floats;
 use crate::text::{self, ReadError};
@@ -28,6 +30,19 @@ pub fn hides_pragma(function: &Function, at: Value) -> bool {
                 && identify(name).is_some()
     };
     function.op(at).is_call() && !function.callee_name(at).is_some_and(is_builtin)
+}
+
+/// clang does not say which calls a pragma covers, so all of its function's count.
+pub fn deny_wrappers(session: &mut Session) -> Result<(), ReadError> {
+    let module = &*session.module;
+    let mut precise = module.definitions();
+    precise.retain(|&id| {
+        module.global(id).header().and_then(|it| it.attributes.get(module, WITNESS))
+            == Some("false")
+    });
+    let callees =
+        session.map(&precise, |function, _| wrappers::with_callees(function, LIBERTIES))?;
+    wrappers::deny(session, callees.concat())
 }
 
 /// Takes the liberties from the instructions made since the function had `count` values.

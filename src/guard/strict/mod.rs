@@ -11,7 +11,7 @@ pub use self::helpers::system_callees;
 use self::scope::Place;
 pub use self::scope::{Scope, Source, Strictness};
 use crate::float::{FastMath, MathFn};
-use crate::guard::{assumptions, permission};
+use crate::guard::{assumptions, permission, wrappers};
 use crate::ir::syntax::unescape_lossy;
 use crate::ir::{Function, Global, GlobalId, Intrinsic, Value};
 use crate::pipeline::{Context, Session};
@@ -61,6 +61,7 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
     {
         *callees.entry(callee).or_default() |= flags;
     }
+    wrappers::deny(session, Vec::from_iter(callees.clone()))?;
     // A declaration's `nofpclass` holds for every call. A definition is a site of its own.
     let is_declaration = |global: &Global| global.header().is_some() && global.body().is_none();
     callees.retain(|id, _| session.module.globals.get(id.0 as usize).is_some_and(is_declaration));
@@ -143,7 +144,7 @@ fn site(function: &Function, places: &[Place], flags: FastMath, role: Role) -> S
     }
 }
 
-fn restrict_instruction(function: &mut Function, at: Value, flags: FastMath) {
+pub(super) fn restrict_instruction(function: &mut Function, at: Value, flags: FastMath) {
     function.set_fast_math(at, function.fast_math(at) - permission::denied_by(flags));
     assumptions::withdraw_from_call(function, at, flags);
     if flags.contains(FastMath::CONTRACT) && function.calls(at, MathFn::Fmuladd) {

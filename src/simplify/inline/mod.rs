@@ -17,7 +17,7 @@ pub use self::splice::inline_call;
 use crate::analysis::Loops;
 use crate::guard::pragmas;
 use crate::ir::syntax::holds_any;
-use crate::ir::{Function, GlobalId, Module, Op, References, Value};
+use crate::ir::{Function, GlobalId, Intrinsic, Module, Op, References, Value};
 use crate::pipeline::{Context, Session};
 use crate::simplify::mem2reg;
 use crate::text::{self, ReadError};
@@ -72,10 +72,20 @@ pub fn mentions_floats(text: &str) -> bool {
     holds_any(text, &["double", "float", "half", "fp80", "fp128"])
 }
 
-fn passes_floats(module: &Module, id: GlobalId) -> bool {
+pub fn passes_floats(module: &Module, id: GlobalId) -> bool {
     module.global(id).header().is_some_and(|header| {
         header.result.is_floating() || header.parameters.iter().any(|one| one.ty.is_floating())
     })
+}
+
+/// Whether a function that passes floats does next to nothing, apart from keeping its variables.
+pub fn is_wrapper(function: &Function) -> bool {
+    let keeps_variables = |at: Value| {
+        matches!(function.op(at), Op::Alloca | Op::Load | Op::Store)
+            || function.intrinsic(at).is_some_and(Intrinsic::is_lifetime_marker)
+    };
+    let mut work = function.all_instructions().filter(|&at| !keeps_variables(at));
+    function.blocks().nth(1).is_none() && work.nth(WRAPPER_INSTRUCTIONS).is_none()
 }
 
 fn classify(function: &Function, context: &Context) -> Option<Kind> {
@@ -95,7 +105,7 @@ fn classify(function: &Function, context: &Context) -> Option<Kind> {
     let is_local = |at: Value| function.op(at) == Op::Alloca;
     let calls_math = |at: Value| context.environment.math_call(function, at).is_some();
     if size <= WRAPPER_INSTRUCTIONS
-        && function.blocks().count() == 1
+        && is_wrapper(function)
         && !function.all_instructions().any(is_local)
     {
         Some(Kind::Wrapper)
