@@ -203,7 +203,6 @@ def main() -> None:
     print_pieces("ERFC_PIECES_FLOAT", scaled_erfc, 1.0, 3, 10.1, 5)
     print_pieces("ERFC_PIECES_DOUBLE", scaled_erfc, 2.0, 2, 27.3, 14)
     print_pieces("TANH_PIECES_FLOAT", mp.tanh, 0.625, 3, 9.03, 4)
-    print_grid("ERF_GRID_DOUBLE", mp.erf, 5, 5.9375, 7)
     print_grid("TANH_GRID_FLOAT", mp.tanh, 4, 9.0625, 3)
 
 

@@ -1,17 +1,22 @@
 //! The error function and its complement.
 
 use super::super::coefficients::{ERF, ERF_NEAR_ZERO, ERFC, EXPM1, LN_2, LOG2_E};
-use super::super::formula::Real;
+use super::super::formula::{Formula, Real};
 use super::super::numerics::Whole;
 use super::super::pair::Pair;
 use super::super::screen::Span;
 use super::super::tables::{
-    ERF_GRID_DOUBLE, ERF_PIECES_DOUBLE, ERF_PIECES_FLOAT, ERFC_PIECES_DOUBLE, ERFC_PIECES_FLOAT,
+    ERF_PIECES_DOUBLE, ERF_PIECES_FLOAT, ERFC_PIECES_DOUBLE, ERFC_PIECES_FLOAT,
 };
+use super::bell;
 use super::exponential::{Power, precise_parts, saturating_expm1};
 use crate::float::Format;
 
 const LIFT: f64 = (1u64 << 60) as f64;
+
+fn loads_rows(f: &Formula) -> bool {
+    f.setting.uses_tables && f.setting.format == Format::Double && !f.holds(&ERF_PIECES_DOUBLE)
+}
 
 /// `erf a = 1 - e^(-a - a R(a))` for a rational R: one formula, for small and large arguments alike.
 pub fn erf(x: Real) -> Real {
@@ -32,9 +37,9 @@ pub fn erf(x: Real) -> Real {
         f.spend(1.7);
         return pieces.evaluate(x.abs().at_most(pieces.limit)).times_sign_of(x);
     }
-    if f.setting.uses_tables && f.setting.format == Format::Double {
-        f.spend(2.5);
-        return ERF_GRID_DOUBLE.evaluate(x.abs().at_most(ERF_GRID_DOUBLE.limit())).times_sign_of(x);
+    if loads_rows(f) {
+        f.rounds_by(2.4, 2.6);
+        return bell::ERF.evaluate(x.abs().at_most(bell::ERF.limit)).times_sign_of(x);
     }
     f.rounds_by(1.9, 2.6);
     let expm1 = f.fit_sharing(&EXPM1, 1.0, 0.5);
@@ -89,6 +94,13 @@ fn precise_tail(a: Real<'_>) -> (Pair<'_>, Whole<'_>) {
 
 pub fn erfc(x: Real) -> Real {
     let f = x.formula;
+    if loads_rows(f) && !f.is_faithful() {
+        // The rare path's, which must keep the same bound.
+        f.rounds_by(3.0, 3.6);
+        let x = x.within(Span::magnitudes_below(bell::ERFC.limit));
+        let tail = bell::ERFC.evaluate(x.abs());
+        return tail.except(x.is_negative(), 2.0 - tail);
+    }
     let x = x.within(Span::magnitudes_below(f.by_format(9.0, 26.0)));
     if f.is_faithful() {
         let (mantissa, n) = precise_tail(x.abs());

@@ -2,6 +2,7 @@
 //! be unremarkable, and a rare one for the rest. A quick algorithm states what its own roundings
 //! cost, as measured by bench/math, and spends the rest of the bound on the shortest polynomials.
 
+mod bell;
 mod circular;
 mod error;
 mod exact;
@@ -92,7 +93,8 @@ impl Task {
 
     /// Smaller tables than those of AVX-512 shorten most polynomials too little.
     pub fn gains_by_tables(self, setting: Setting) -> bool {
-        setting.instructions.has_avx512() || matches!(self, Task::Call(MathFn::Pow | MathFn::Erf))
+        setting.instructions.has_avx512()
+            || matches!(self, Task::Call(MathFn::Pow | MathFn::Erf | MathFn::Erfc))
     }
 
     /// Whether its rare path is `double` code in either format.
