@@ -10,7 +10,7 @@ use super::program::{Program, Site};
 use super::{cancellation, tracer};
 use crate::float::FastMath;
 use crate::ir::syntax::unescape_lossy;
-use crate::ir::{Function, GlobalId, Module, References, Value};
+use crate::ir::{Function, GlobalId, Module, References, Value, closure};
 use crate::library::Library;
 use crate::pipeline::{Context, Options, Session, Stage};
 use crate::remark::{Effect, Location, Remark, RemarkKind};
@@ -67,9 +67,12 @@ pub fn protect(session: &mut Session) -> Result<(), ReadError> {
     // Only the late stage splits sums, and LLVM leaves it far less code to search.
     let is_late = options.stage != Stage::Early;
     let module = &*session.module;
+    // The default passes inline nothing from here on, so they split no sum in straight-line code.
+    let needs_loop = options.has_default_passes() && !options.collect_remarks;
     let is_threatened = |&id: &GlobalId| {
         let text = module.text_of(id);
-        text.contains("contract") || is_late && (options.is_explaining || text.contains("afn"))
+        let may_be_split = || text.contains("afn") && (!needs_loop || text.contains("label %"));
+        text.contains("contract") || is_late && (options.is_explaining || may_be_split())
     };
     let threatened: Vec<_> = module.definitions().into_par_iter().filter(is_threatened).collect();
     if threatened.is_empty() {
@@ -99,7 +102,7 @@ pub fn protect(session: &mut Session) -> Result<(), ReadError> {
 /// The functions in which an idiom may start that runs through a `threatened` one, in order.
 fn starts(module: &Module, threatened: Vec<GlobalId>) -> Vec<GlobalId> {
     let references = References::of(module);
-    let callers = references.closure(threatened, References::naming);
+    let callers = closure(threatened, |id| references.naming(id).iter().copied());
     let mut near: FxHashSet<_> =
         callers.into_iter().filter(|&id| mentions_floats(module.text_of(id))).collect();
     for _ in 0..OPERATOR_LEVELS {

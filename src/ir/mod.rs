@@ -35,6 +35,6 @@ pub use layout::DataLayout;
 pub use metadata::{Attachments, MetadataNode};
 pub use module::{Arena, Module};
 pub use operation::Operation;
-pub use references::References;
+pub use references::{References, closure};
 pub use types::{Compound, Element, Type, Types};
 pub use verify::verify;

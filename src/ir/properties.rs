@@ -105,6 +105,21 @@ impl<'m> Function<'m> {
         })
     }
 
+    /// One for each successor, or none.
+    pub fn branch_weights(&self, branch: Value) -> Vec<u64> {
+        let profile = self.attachments(branch).get("prof").and_then(|node| self.metadata(node));
+        let profile = profile.filter(|node| node.body.contains("branch_weights"));
+        let weight = |operand: &str| operand.strip_prefix("i32")?.trim().parse::<i64>().ok();
+        let weights = profile.iter().flat_map(|node| node.operands()).filter_map(weight);
+        weights.map(|signed| u64::from(signed as u32)).collect()
+    }
+
+    /// Whether `at` is a division of integers that some operands would make undefined.
+    pub fn may_fail_to_divide(&self, at: Value) -> bool {
+        self.op(at).is_int_division()
+            && self.as_int(self.operand(at, 1)).is_none_or(|divisor| divisor.signed() <= 0)
+    }
+
     /// An instruction's `!dbg` node.
     pub fn location(&self, instruction: Value) -> Option<&'m str> {
         self.attachments(instruction).get("dbg")

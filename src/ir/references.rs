@@ -33,20 +33,18 @@ impl References {
     pub fn naming(&self, id: GlobalId) -> &[GlobalId] {
         &self.namers[id.0 as usize]
     }
+}
 
-    /// `ids`, and all that repeating `step` leads to.
-    pub fn closure(
-        &self,
-        ids: impl IntoIterator<Item = GlobalId>,
-        step: fn(&References, GlobalId) -> &[GlobalId],
-    ) -> FxHashSet<GlobalId> {
-        let mut pending = Vec::from_iter(ids);
-        let mut reached = FxHashSet::from_iter(pending.iter().copied());
-        while let Some(id) = pending.pop() {
-            pending.extend(step(self, id).iter().filter(|&&next| reached.insert(next)));
-        }
-        reached
+/// `pending`, and all that repeating `step` leads to.
+pub fn closure<I: Iterator<Item = GlobalId>>(
+    mut pending: Vec<GlobalId>,
+    step: impl Fn(GlobalId) -> I,
+) -> FxHashSet<GlobalId> {
+    let mut reached = FxHashSet::from_iter(pending.iter().copied());
+    while let Some(id) = pending.pop() {
+        pending.extend(step(id).filter(|&next| reached.insert(next)));
     }
+    reached
 }
 
 fn definitions_named_in(module: &Module, body: &str) -> Vec<GlobalId> {

@@ -2,9 +2,8 @@
 
 use crate::float::Format;
 use crate::ir::{Function, Type};
-use crate::target::{Arch, Processor};
+use crate::target::{Arch, PREFERRED_WIDTH, Processor};
 
-const PREFERRED_WIDTH: &str = "\"prefer-vector-width\"";
 const SLOWED_BY_512_BITS: [&str; 4] = ["skylake-avx512", "skx", "cascadelake", "cooperlake"];
 
 #[derive(Clone, Copy)]
@@ -30,7 +29,7 @@ impl Machine {
         let is_known = matches!(processor.triple.arch, Arch::X86_64 | Arch::AArch64)
             && layout.pointer_bits(0) == 64
             && !layout.big_endian;
-        let preferred = function.attribute(PREFERRED_WIDTH).and_then(|it| it.parse().ok());
+        let preferred = processor.preferred_bits;
         let vector_bits = processor.vector_bits().min(preferred.unwrap_or(u32::MAX));
         let is_x86 = processor.triple.arch == Arch::X86_64;
         let has = |feature| processor.has_x86_feature(feature);

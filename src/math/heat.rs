@@ -26,14 +26,9 @@ fn is_unlikely(function: &Function, block: Block) -> Option<bool> {
         function.terminator(predecessors.next().filter(|_| predecessors.next().is_none())?)?;
     let &[condition, if_true, _] = function.operands(branch) else { return None };
     let is_taken = function.as_block(if_true)? == block;
-    if let Some(profile) = function.attachments(branch).get("prof") {
-        let weights = function
-            .metadata(profile)?
-            .operands()
-            .filter_map(|weight| weight.strip_prefix("i32")?.trim().parse().ok());
-        let [taken, other]: [i64; 2] = weights.collect::<Vec<_>>().try_into().ok()?;
+    if let [taken, other] = function.branch_weights(branch)[..] {
         let (own, other) = if is_taken { (taken, other) } else { (other, taken) };
-        return Some(100 * u64::from(own as u32) < u64::from(other as u32));
+        return Some(100 * own < other);
     }
     // The front end writes `__builtin_expect(c, k)` as `llvm.expect(c, k) != 0`.
     let predicate = function.int_predicate(condition)?;

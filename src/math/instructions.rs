@@ -5,7 +5,7 @@ use super::formula::{Bits, Formula, Operand, Real};
 use super::numerics::{Whole, two_to};
 use super::registers::by_registers;
 use crate::float::{Format, MathFn};
-use crate::ir::{Function, Intrinsic, Op, Type};
+use crate::ir::{Intrinsic, Op, Type};
 use crate::target::{Arch, Processor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,11 +25,10 @@ pub struct Instructions {
 }
 
 impl Instructions {
-    pub fn of(function: &Function, processor: Processor, format: Format) -> Instructions {
+    pub fn of(processor: Processor, format: Format) -> Instructions {
         let is_neon = processor.triple.arch == Arch::AArch64;
         let has_sse4 = ["sse4.1", "avx"].iter().any(|name| processor.has_x86_feature(name));
-        let preferred =
-            function.attribute("\"prefer-vector-width\"").and_then(|it| it.parse().ok());
+        let preferred = processor.preferred_bits;
         let limit = if processor.feature("evex512") == Some(false) { Some(256) } else { preferred };
         let widest = processor.vector_bits().min(limit.unwrap_or(u32::MAX));
         Instructions {

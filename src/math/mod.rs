@@ -35,6 +35,11 @@ use crate::pipeline::Context;
 pub use lanes::{call_on_lanes, cost, harmless_argument, is_quickest_alone};
 pub use site::{arguments, named_function};
 
+/// Whether `at` has an expansion that needs no liberty.
+pub fn is_expanded_exactly(function: &Function, at: Value) -> bool {
+    named_function(function, at).is_some_and(|it| it.is_exact() && functions::has_expansion(it))
+}
+
 pub fn run(function: &mut Function, context: &mut Context) {
     if context.triple().is_gpu() || !context.options.allows(remarks::RULE) {
         return;

@@ -17,6 +17,7 @@ use crate::ir::{
     Block, Builder, Compound, Detail, Flags, Function, Global, GlobalId, GlobalKind, Header,
     Instruction, IntPredicate, Memory, Op, Place, Type, Value,
 };
+use crate::target::PREFERRED_WIDTH;
 use crate::text;
 
 /// The attributes that a callee must share with its caller, for its instructions or for hardening.
@@ -25,7 +26,7 @@ const INHERITED: [&str; 12] = [
     "\"branch-target-enforcement\"",
     "\"frame-pointer\"",
     "\"guarded-control-stack\"",
-    "\"prefer-vector-width\"",
+    PREFERRED_WIDTH,
     "\"sign-return-address\"",
     "\"sign-return-address-key\"",
     "\"target-cpu\"",

@@ -89,7 +89,7 @@ impl Site {
             _ if math.is_exact() => Some(0.0),
             allowed => allowed.map(|it| function.accuracy(at).map_or(it, |own| it.min(own))),
         };
-        let instructions = Instructions::of(function, context.processor(function), format);
+        let instructions = Instructions::of(context.processor(function), format);
         let mut setting = Setting::new(instructions, format, allowed.unwrap_or(0.0).into());
         setting.uses_tables = !ty.is_scalable();
         let site = Site { at, function: math, ty, setting, is_on_lanes };

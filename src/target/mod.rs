@@ -6,5 +6,5 @@ mod processor;
 mod triple;
 
 pub use cost::{Cost, CostModel};
-pub use processor::{Processor, allow_vector_width};
+pub use processor::{PREFERRED_WIDTH, Processor, allow_vector_width};
 pub use triple::{Arch, Os, Triple};

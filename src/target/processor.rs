@@ -2,6 +2,8 @@ use super::{Arch, Triple};
 use crate::float::Format;
 use crate::ir::Function;
 
+pub const PREFERRED_WIDTH: &str = "\"prefer-vector-width\"";
+
 /// What one function is compiled for.
 #[derive(Clone, Copy, Debug)]
 pub struct Processor<'m> {
@@ -9,6 +11,8 @@ pub struct Processor<'m> {
     pub cpu: &'m str,
     /// Such as `+avx2,-fma`; a later entry wins.
     pub features: &'m str,
+    /// The widest vectors that it is asked to use.
+    pub preferred_bits: Option<u32>,
 }
 
 /// The x86 features that each level of the psABI adds. clang lists a processor's features itself;
@@ -43,6 +47,7 @@ impl<'m> Processor<'m> {
             triple,
             cpu: attribute("\"target-cpu\""),
             features: attribute("\"target-features\""),
+            preferred_bits: attribute(PREFERRED_WIDTH).parse().ok(),
         }
     }
 

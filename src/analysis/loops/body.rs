@@ -259,10 +259,7 @@ fn direct_deciders(successors: &[BlockSet], post_dominators: &[BlockSet]) -> Vec
 
 fn rare_successor(function: &Function, block: Block) -> Option<Block> {
     let branch = function.terminator(block).filter(|&last| function.op(last) == Op::Br)?;
-    let node = function.metadata(function.attachments(branch).get("prof")?)?;
-    let weight = |text: &str| text.strip_prefix("i32 ")?.parse::<i64>().ok();
-    let weights: Vec<_> = node.operands().filter_map(weight).map(|it| it as u32 as u64).collect();
-    let &[taken, other] = &weights[..] else { return None };
+    let [taken, other] = function.branch_weights(branch)[..] else { return None };
     let rarer = usize::from(other < taken);
     (taken.max(other) > RARE_ODDS * taken.min(other))
         .then(|| function.successors(block).nth(rarer))?

@@ -205,9 +205,7 @@ fn width(function: &Function, value: Value) -> Option<u32> {
 /// Whether an instruction only computes a value, whatever its operands.
 fn cannot_fail(function: &Function, at: Value) -> bool {
     match function.op(at) {
-        op if op.is_int_division() => {
-            function.as_int(function.operand(at, 1)).is_some_and(|divisor| divisor.signed() > 0)
-        }
+        op if op.is_int_division() => !function.may_fail_to_divide(at),
         Op::Call => match function.intrinsic(at) {
             Some(Intrinsic::Math(math)) => math.is_exact(),
             other => other.is_some_and(Intrinsic::is_pure),

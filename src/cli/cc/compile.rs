@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{ExitStatus, Output};
@@ -45,8 +46,9 @@ impl Compilation<'_> {
         if !front.status.success() {
             return Ok(replay(&front));
         }
-        let staged =
-            in_parallel(None, || stages::run(&self.split, self.project, &ir, self.scratch));
+        let staged = in_parallel(threads_for(&ir), || {
+            stages::run(&self.split, self.project, &ir, self.scratch)
+        });
         let staged = staged.inspect_err(|_| show(&front.stderr))?;
         let carried = self.project.carried.iter().flat_map(|carried| &carried.warnings);
         carried.chain(&staged.warnings).for_each(|warning| warn(warning));
@@ -130,6 +132,12 @@ impl Compilation<'_> {
         whole.stderr.extend(remarks.unwrap_or_default().bytes());
         Ok(replay(&Output { stderr: whole.stderr, ..back }))
     }
+}
+
+/// On a small module, starting a thread and its heap costs more than the thread saves.
+fn threads_for(ir: &Path) -> Option<NonZeroUsize> {
+    const LARGEST_SMALL: u64 = 256 << 10;
+    fs::metadata(ir).is_ok_and(|file| file.len() <= LARGEST_SMALL).then_some(NonZeroUsize::MIN)
 }
 
 /// Passes on what a job wrote.

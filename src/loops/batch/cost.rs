@@ -21,6 +21,7 @@ const DIVIDER_LATENCY: usize = 28;
 const SCALAR_EXPANSION: f32 = 1.5;
 /// The share of its time that a batch must save.
 const LEAST_GAIN: f32 = 0.15;
+const LEAST_GAIN_BESIDE_SERIAL: f32 = 0.05;
 
 struct Costs<'a, 'm, 'c> {
     dependences: &'a Dependences<'a, 'm, 'c>,
@@ -107,7 +108,8 @@ impl Plan {
         }
         let saved = scalar - batched;
         // Beside a long serial part, a call that is saved still counts.
-        let is_clear = saved > LEAST_GAIN * scalar || saved > STAGE_START as f32;
+        let is_clear = saved > LEAST_GAIN * scalar
+            || saved > (LEAST_GAIN_BESIDE_SERIAL * scalar).max(STAGE_START as f32);
         is_clear.then(|| (fixed / saved).ceil().max(4.0) as i64)
     }
 }

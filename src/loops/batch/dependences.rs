@@ -155,9 +155,7 @@ impl Dependences<'_, '_, '_> {
                 self.context.environment.math_call(function, at).is_none()
                     && expansion(function, self.context, self.machine, at).is_none()
             }
-            op if op.is_int_division() => {
-                function.as_int(function.operand(at, 1)).is_none_or(|divisor| divisor.signed() <= 0)
-            }
+            op if op.is_int_division() => function.may_fail_to_divide(at),
             op => !op.is_arithmetic(),
         }
     }

@@ -213,9 +213,7 @@ impl Reader<'_, '_> {
             (_, &Detail::IntPredicate(predicate)) => Kind::ICmp(predicate),
             _ => Kind::Op(op),
         };
-        if op.is_int_division()
-            && self.function.as_int(operands[1]).is_none_or(|it| it.signed() <= 0)
-        {
+        if self.function.may_fail_to_divide(at) {
             let one = self.constant(ty.scalar(), 1);
             for divisor in &mut inputs[1] {
                 *divisor = self.graph.select(self.mask, *divisor, one, at);

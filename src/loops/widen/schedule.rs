@@ -2,7 +2,7 @@
 
 use super::carried::Roles;
 use super::graph::{Form, Graph, Id, Kind};
-use crate::ir::{Function, Op};
+use crate::ir::Function;
 use crate::loops::obstacle::{Cause, Obstacle};
 
 #[derive(Clone, Copy)]
@@ -123,10 +123,7 @@ impl Schedule {
 
 fn may_fault(function: &Function, graph: &Graph, id: Id) -> bool {
     match graph[id].kind {
-        Kind::Op(Op::UDiv | Op::SDiv | Op::URem | Op::SRem) => {
-            let divisor = function.as_int(function.operand(graph[id].origin, 1));
-            divisor.is_none_or(|divisor| divisor.signed() <= 0)
-        }
+        Kind::Op(op) if op.is_int_division() => function.may_fail_to_divide(graph[id].origin),
         kind => matches!(kind, Kind::Load(_)),
     }
 }

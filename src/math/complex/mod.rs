@@ -102,7 +102,7 @@ fn setting(function: &Function, context: &Context, call: ComplexCall) -> Result<
     if !complex.real_functions().iter().all(is_callable) {
         return Err(Obstacle::NotBuiltin);
     }
-    let instructions = Instructions::of(function, context.processor(function), format);
+    let instructions = Instructions::of(context.processor(function), format);
     let setting = Setting::new(instructions, format, allowed.into());
     Ok(Setting { tier: complex.tier(setting), ..setting })
 }

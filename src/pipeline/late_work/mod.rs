@@ -1,42 +1,27 @@
-//! What a module has for the late stage: whether that is worth a start of LLVM, and on which functions.
+//! What a module has for the late stage: whether that is worth a start of LLVM, and on which
+//! functions. The back end simplifies again, so each of those takes half as long again to compile.
+
+mod rest;
+mod survey;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::rest::wake;
+use self::survey::{Survey, Work};
 use super::{Options, Session};
-use crate::analysis::Loops;
-use crate::guard::permission;
-use crate::ir::{Function, GlobalId, Module, References, Value};
-use crate::library::identify;
+use crate::ir::{GlobalId, Module, closure};
 use crate::simplify::inline::mentions_floats;
 use crate::target::Triple;
 use crate::text::{self, ReadError};
 
 /// One call outside any loop has no neighbour to share a vector with.
 const FEWEST_CALLS: usize = 2;
-
-/// LLVM would hardly inline a function of more instructions, so a caller loses nothing by its rest.
-const LARGEST_ALWAYS_AWAKE: usize = 100;
-
-/// Under these attributes LLVM passes a function by. The first says that they are not its own.
-const RESTING: [&str; 3] = ["\"binade-resting\"", "noinline", "optnone"];
-/// A function with one of these could not rest, or would lose it on waking.
-const RESTLESS: [&str; 7] =
-    ["noinline", "optnone", "alwaysinline", "inlinehint", "optsize", "minsize", "optdebug"];
-
-#[derive(Default)]
-struct Survey {
-    may_rest: bool,
-    is_coroutine: bool,
-    computes: bool,
-    computes_in_loop: bool,
-    permitted_calls: usize,
-    /// Each with whether it is called in a loop.
-    callees: Vec<(GlobalId, bool)>,
-}
+/// A larger loop is too large for the late stage, even once it is simplified.
+const MOST_BLOCKS: usize = 256;
 
 /// Whether the module is to be simplified. If so, the large functions that have nothing to do with
-/// the late stage are put to rest until [`wake`], or LLVM would work on them twice.
+/// the late stage are put to rest until [`wake`].
 pub fn prepare_simplification(module: &mut Module, options: &Options) -> Result<bool, ReadError> {
     let ids = module.definitions();
     let has_floats = ids.iter().any(|&id| mentions_floats(module.text_of(id)));
@@ -44,99 +29,112 @@ pub fn prepare_simplification(module: &mut Module, options: &Options) -> Result<
     if options.has_profile || !has_floats || Triple::parse(module.triple).is_gpu() {
         return Ok(options.has_profile && has_floats);
     }
-    let surveys = ids.into_par_iter().map(|id| Ok((id, survey(module, options, id)?)));
-    let surveys: Vec<_> = surveys.collect::<Result<_, ReadError>>()?;
-    let working = with_late_work(&surveys);
-    if working.is_empty() {
+    let survey = |&id| Ok((id, Survey::of(&text::read_function(module, id)?, options)));
+    let graph = CallGraph::new(ids.par_iter().map(survey).collect::<Result<_, ReadError>>()?);
+    let late = graph.with_late_work();
+    if late.working.is_empty() {
         return Ok(false);
     }
     // A coroutine is lowered now, and so only once.
-    if !surveys.iter().any(|(_, found)| found.is_coroutine) {
-        let references = References::of(module);
-        let mut awake = references.closure(working.iter().copied(), References::naming);
-        awake.extend(references.closure(working, References::named_by));
-        let resting = surveys.iter().filter(|(id, found)| found.may_rest && !awake.contains(id));
-        let resting: Vec<_> = resting.map(|&(id, _)| id).collect();
-        Session::new(module, options).map(&resting, |function, _| rest(function))?;
+    if !graph.surveys.values().any(|found| found.is_coroutine) {
+        let awake = graph.needed_by(late);
+        let rests = |id: &GlobalId| graph.surveys[id].may_rest && !awake.contains(id);
+        let resting: Vec<_> = ids.into_iter().filter(rests).collect();
+        Session::new(module, options).map(&resting, |function, _| rest::rest(function))?;
     }
     Ok(true)
 }
 
-fn rest(function: &mut Function) {
-    let attributes = function.header().attributes;
-    function.header_mut().attributes =
-        attributes.edited(function.module, |_| true, &RESTING.join(" "));
+struct Late {
+    /// The functions that may have a loop to improve once LLVM has inlined, or approximate calls.
+    working: Vec<GlobalId>,
+    /// What those loops call. LLVM must inline it, or learn what memory it touches.
+    called: Vec<GlobalId>,
 }
 
-/// Takes the attributes of rest from the groups that LLVM has put them in.
-pub fn wake(simplified: &mut Vec<u8>) {
-    let Some(first) = memchr::memmem::find(simplified, b"\nattributes #") else { return };
-    let tail = simplified.split_off(first);
-    for line in tail.split_inclusive(|&byte| byte == b'\n') {
-        let group = line.starts_with(b"attributes #").then(|| str::from_utf8(line).ok()).flatten();
-        match group.filter(|group| group.contains(RESTING[0])) {
-            Some(group) => {
-                let awake = group.split(' ').filter(|word| !RESTING.contains(word));
-                simplified.extend(awake.collect::<Vec<_>>().join(" ").bytes());
-            }
-            None => simplified.extend(line),
-        }
-    }
+struct CallGraph {
+    surveys: FxHashMap<GlobalId, Survey>,
+    callers: FxHashMap<GlobalId, Vec<GlobalId>>,
 }
 
-/// The functions that have a loop with floating-point work, perhaps in what it calls, and those
-/// with permitted calls.
-fn with_late_work(surveys: &[(GlobalId, Survey)]) -> Vec<GlobalId> {
-    let select = |is_wanted: fn(&Survey) -> bool| {
-        surveys.iter().filter(move |(_, found)| is_wanted(found)).map(|&(id, _)| id)
-    };
-    let mut working: Vec<_> = select(|found| found.computes_in_loop).collect();
-
-    let mut callers = FxHashMap::<_, Vec<_>>::default();
-    for (caller, found) in surveys {
-        for &(callee, is_in_loop) in &found.callees {
-            callers.entry(callee).or_default().push((*caller, is_in_loop));
-        }
-    }
-    let mut pending: Vec<_> = select(|found| found.computes).collect();
-    let mut seen = FxHashSet::from_iter(pending.iter().copied());
-    while let Some(callee) = pending.pop() {
-        for &(caller, is_in_loop) in callers.get(&callee).into_iter().flatten() {
-            working.extend(is_in_loop.then_some(caller));
-            pending.extend(seen.insert(caller).then_some(caller));
-        }
-    }
-    let calls: usize = surveys.iter().map(|(_, found)| found.permitted_calls).sum();
-    if calls >= FEWEST_CALLS || !working.is_empty() {
-        working.extend(select(|found| found.permitted_calls > 0));
-    }
-    working
-}
-
-fn survey(module: &Module, options: &Options, id: GlobalId) -> Result<Survey, ReadError> {
-    let function = text::read_function(module, id)?;
-    let loops = Loops::new(&function, &function.dominators());
-    let is_permitted = |at: Value| {
-        function.callee_name(at).and_then(identify).is_some_and(|it| !it.function.is_exact())
-            && permission::max_ulp(&function, options, at).is_some()
-    };
-    let mut found = Survey {
-        may_rest: function.all_instructions().nth(LARGEST_ALWAYS_AWAKE).is_some()
-            && !RESTLESS.iter().any(|name| function.has_attribute(name)),
-        is_coroutine: function.has_attribute("presplitcoroutine"),
-        ..Survey::default()
-    };
-    for block in function.blocks() {
-        let is_in_loop = loops.of(block).is_some();
-        for at in function.instructions(block) {
-            let op = function.op(at);
-            found.callees.extend(function.callee(at).map(|callee| (callee, is_in_loop)));
-            if (op.is_arithmetic() || op.is_call()) && function.involves_floats(at) {
-                found.computes = true;
-                found.computes_in_loop |= is_in_loop;
-                found.permitted_calls += usize::from(is_permitted(at));
+impl CallGraph {
+    fn new(surveys: FxHashMap<GlobalId, Survey>) -> CallGraph {
+        let mut callers = FxHashMap::<_, Vec<_>>::default();
+        for (&caller, found) in &surveys {
+            for callee in FxHashSet::from_iter(found.callees()) {
+                callers.entry(callee).or_default().push(caller);
             }
         }
+        CallGraph { surveys, callers }
     }
-    Ok(found)
+
+    fn select(&self, is_wanted: impl Fn(&Survey) -> bool) -> Vec<GlobalId> {
+        self.surveys.iter().filter(|(_, found)| is_wanted(found)).map(|(&id, _)| id).collect()
+    }
+
+    fn callers(&self, id: GlobalId) -> &[GlobalId] {
+        self.callers.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    fn may_be_inlined(&self, id: GlobalId) -> bool {
+        self.surveys[&id].is_inlinable || self.callers(id).len() == 1
+    }
+
+    /// The functions that will bring such work into their callers.
+    fn bringing(&self, is_such: fn(&Work) -> bool) -> FxHashSet<GlobalId> {
+        let mut hosts = FxHashMap::<_, Vec<_>>::default();
+        for (&id, found) in self.surveys.iter().filter(|(id, _)| self.may_be_inlined(**id)) {
+            found.body.callees.iter().for_each(|&callee| hosts.entry(callee).or_default().push(id));
+        }
+        let mut own = self.select(|found| is_such(&found.body));
+        own.retain(|&id| self.may_be_inlined(id));
+        closure(own, |id| hosts.get(&id).into_iter().flatten().copied())
+    }
+
+    fn with_late_work(&self) -> Late {
+        let having = |is_such: fn(&Work) -> bool| {
+            let brought = self.bringing(is_such);
+            move |work: &Work| is_such(work) || work.callees.iter().any(|id| brought.contains(id))
+        };
+        let has_math = having(|work| work.has_math);
+        let computes = having(|work| work.computes);
+        let has_lasting_loop = having(|work| work.has_lasting_loop);
+        let has_serial_part = having(|work| work.is_serial);
+        let is_serial = |work: &Work| {
+            has_serial_part(work) || !work.callees.iter().all(|&id| self.may_be_inlined(id))
+        };
+        let mut working = Vec::new();
+        let mut called = Vec::new();
+        for (&id, found) in &self.surveys {
+            let is_promising = |work: &&Work| {
+                has_math(work)
+                    || computes(work)
+                        && !has_lasting_loop(work)
+                        && (found.is_wide || !is_serial(work))
+            };
+            for work in
+                found.loops.iter().filter(|work| work.blocks <= MOST_BLOCKS).filter(is_promising)
+            {
+                working.push(id);
+                called.extend(&work.callees);
+            }
+        }
+
+        let calls: usize = self.surveys.values().map(|found| found.permitted_calls).sum();
+        if calls >= FEWEST_CALLS || !working.is_empty() {
+            working.extend(self.select(|found| found.permitted_calls > 0));
+        }
+        Late { working, called }
+    }
+
+    /// With the callers that they may be inlined into, which know more of their arguments, and what
+    /// may be inlined into any of these.
+    fn needed_by(&self, Late { working, called }: Late) -> FxHashSet<GlobalId> {
+        let is_inlinable = |id: &GlobalId| self.surveys[id].is_inlinable;
+        let hosts = |id| self.callers(id).iter().copied().filter(move |_| is_inlinable(&id));
+        let guests = |id| self.surveys[&id].callees().filter(is_inlinable);
+        let mut needed = closure(Vec::from_iter(closure(working, hosts)), guests);
+        needed.extend(closure(called, |id| self.surveys[&id].callees()));
+        needed
+    }
 }

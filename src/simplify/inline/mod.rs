@@ -18,6 +18,7 @@ use crate::analysis::Loops;
 use crate::guard::pragmas;
 use crate::ir::syntax::holds_any;
 use crate::ir::{Function, GlobalId, Intrinsic, Module, Op, References, Value};
+use crate::math;
 use crate::pipeline::{Context, Session};
 use crate::simplify::mem2reg;
 use crate::text::{self, ReadError};
@@ -28,11 +29,13 @@ const HELPER_INSTRUCTIONS: usize = 200;
 const LEVELS: usize = 6;
 /// A caller gains at most this many instructions from helpers.
 const GROWTH: usize = 4000;
+/// The same from all copies of one helper whose math is only instructions, such as `sqrt`.
+const PLAIN_GROWTH: usize = 600;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Wrapper,
-    Helper { size: usize },
+    Helper { size: usize, is_plain: bool },
 }
 
 pub fn run(session: &mut Session) -> Result<(), ReadError> {
@@ -103,15 +106,19 @@ fn classify(function: &Function, context: &Context) -> Option<Kind> {
         return None;
     }
     let is_local = |at: Value| function.op(at) == Op::Alloca;
-    let calls_math = |at: Value| context.environment.math_call(function, at).is_some();
+    let math_call = |at: Value| context.environment.math_call(function, at);
+    let is_slow = |at: Value| {
+        math_call(at).is_some_and(|it| !it.function.is_exact())
+            || math::is_expanded_exactly(function, at)
+    };
     if size <= WRAPPER_INSTRUCTIONS
         && is_wrapper(function)
         && !function.all_instructions().any(is_local)
     {
         Some(Kind::Wrapper)
     } else {
-        (function.all_instructions().any(calls_math) && !has_loop(function))
-            .then_some(Kind::Helper { size })
+        (function.all_instructions().any(|at| math_call(at).is_some()) && !has_loop(function))
+            .then(|| Kind::Helper { size, is_plain: !function.all_instructions().any(is_slow) })
     }
 }
 
@@ -127,9 +134,12 @@ fn inline_callees(
     }
     let loops = loops(function);
     let mut allowance = if function.has_attribute("optsize") { 0 } else { GROWTH };
-    let mut is_worthwhile = |&(call, _, kind): &(Value, GlobalId, Kind)| match kind {
+    let mut copies = FxHashMap::<_, usize>::default();
+    calls.iter().for_each(|&(_, id, _)| *copies.entry(id).or_default() += 1);
+    let mut is_worthwhile = |&(call, id, kind): &(Value, GlobalId, Kind)| match kind {
         Kind::Wrapper => true,
-        Kind::Helper { size } => {
+        Kind::Helper { size, is_plain: true } if size * copies[&id] > PLAIN_GROWTH => false,
+        Kind::Helper { size, .. } => {
             function.block_of(call).and_then(|block| loops.of(block)).is_some()
                 && allowance.checked_sub(size).inspect(|&left| allowance = left).is_some()
         }

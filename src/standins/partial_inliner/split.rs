@@ -182,15 +182,8 @@ fn frontier(function: &Function, kept: &FxHashSet<Block>) -> Vec<Block> {
 
 /// All successors but those that `branch_weights` call cold.
 fn hot_successors(function: &Function, block: Block) -> Vec<Block> {
-    let profile = function
-        .terminator(block)
-        .and_then(|last| function.metadata(function.attachments(last).get("prof")?));
-    let profile = profile.filter(|node| node.body.contains("branch_weights"));
-    let weight = |operand: &str| {
-        operand.strip_prefix("i32 ")?.parse::<i64>().ok().map(|it| u64::from(it as u32))
-    };
-    let weights: Vec<_> =
-        profile.iter().flat_map(|node| node.operands()).filter_map(weight).collect();
+    let weights = function.terminator(block).map(|last| function.branch_weights(last));
+    let weights = weights.unwrap_or_default();
     let total: u64 = weights.iter().sum();
     let is_hot = |index: usize| weights.get(index).is_none_or(|weight| weight * COLD_ODDS >= total);
     function

@@ -33,7 +33,7 @@ impl<'m> CostModel<'m> {
         let (rows, level, vector_bits) = match processor.triple.arch {
             Arch::X86 | Arch::X86_64 => {
                 let level = x86_level(&processor);
-                (tables::X86, level.unwrap_or(0), level.map_or(0, |it| x86_bits(function, it)))
+                (tables::X86, level.unwrap_or(0), level.map_or(0, |it| x86_bits(&processor, it)))
             }
             Arch::AArch64 => {
                 let has_half = processor.feature("fullfp16") == Some(true);
@@ -305,13 +305,12 @@ fn x86_level(processor: &Processor) -> Option<u8> {
 }
 
 /// Intel's processors slow down for 512-bit vectors, so those are used only on request.
-fn x86_bits(function: &Function, level: u8) -> u32 {
+fn x86_bits(processor: &Processor, level: u8) -> u32 {
     let widest = match level {
         tables::AVX512 => 512,
         tables::AVX | tables::AVX2 => 256,
         _ => 128,
     };
-    let preferred = function.attribute("\"prefer-vector-width\"").and_then(|it| it.parse().ok());
-    let is_amd = function.attribute("\"target-cpu\"").is_some_and(|cpu| cpu.starts_with("znver"));
-    preferred.unwrap_or(if is_amd { 512 } else { 256 }).clamp(128, widest)
+    let usual = if processor.cpu.starts_with("znver") { 512 } else { 256 };
+    processor.preferred_bits.unwrap_or(usual).clamp(128, widest)
 }
