@@ -22,7 +22,7 @@ pub use class_test::{compare_classes, compare_outcomes};
 pub use facts::Facts;
 pub use integers::IntFacts;
 pub use loops::{LoopId, Loops};
-pub use objects::Objects;
+pub use objects::{Objects, origins};
 pub use reductions::{Reduction, Step};
 pub use tags::elements;
 

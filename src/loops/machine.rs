@@ -1,5 +1,6 @@
 //! What the loop optimizer knows of a processor.
 
+use super::gathers::NO_GATHER;
 use crate::float::Format;
 use crate::ir::{Function, Type};
 use crate::target::{Arch, PREFERRED_WIDTH, Processor};
@@ -17,6 +18,7 @@ pub struct Machine {
     pub is_x86: bool,
     pub has_fma: bool,
     pub has_rounding: bool,
+    pub has_avx512: bool,
     pub has_masked_gather: bool,
     /// The narrowest element that one instruction loads or stores under a mask.
     narrowest_masked: Option<u32>,
@@ -44,7 +46,8 @@ impl Machine {
             is_x86,
             has_fma: processor.has_fma(Format::Double),
             has_rounding: !is_x86 || has("sse4.1"),
-            has_masked_gather: has("avx512f"),
+            has_avx512: has("avx512f"),
+            has_masked_gather: has("avx512f") && !has(NO_GATHER),
             narrowest_masked: [("avx512bw", 8), ("avx", 32)]
                 .into_iter()
                 .find_map(|(feature, bits)| has(feature).then_some(bits)),

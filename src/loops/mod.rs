@@ -8,6 +8,7 @@ mod batch;
 mod clone;
 mod code;
 mod gate;
+mod gathers;
 mod hints;
 mod machine;
 mod neighbours;
@@ -79,6 +80,7 @@ pub fn run(function: &mut Function, context: &mut Context) {
     {
         return;
     }
+    gathers::avoid(function, context);
     let machine = match LEFT_ALONE.into_iter().find(|attribute| function.has_attribute(attribute)) {
         Some(attribute) => Err(Cause::Function(attribute)),
         None => Machine::of(function, &context.processor(function)).ok_or(Cause::NothingToGain),

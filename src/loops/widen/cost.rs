@@ -88,11 +88,7 @@ impl Costs<'_, '_> {
             }
             Kind::Op(Op::SIToFP | Op::UIToFP | Op::FPToSI | Op::FPToUI | Op::Mul) if lanes > 1 => {
                 let is_long = [node.ty, self.graph[node.inputs[0]].ty].contains(&Type::I64);
-                if is_long && !self.machine.has_masked_gather {
-                    2 * lanes as usize
-                } else {
-                    registers
-                }
+                if is_long && !self.machine.has_avx512 { 2 * lanes as usize } else { registers }
             }
             _ => registers,
         }

@@ -288,7 +288,7 @@ fn store_groups(graph: &mut Graph, machine: &Machine) -> Vec<Group> {
     groups.retain(|group| {
         let leader = &graph.stores[group.members[0].0];
         let needs_mask = leader.mask != Graph::YES || group.has_gaps();
-        let is_sparse = group.has_gaps() && !machine.has_masked_gather;
+        let is_sparse = group.has_gaps() && !machine.has_avx512;
         let is_one_vector = !needs_mask || machine.has_masks_for(leader.ty) && !is_sparse;
         for &(member, _) in group.members.iter().filter(|_| !is_one_vector) {
             graph.stores[member].form = Form::OneByOne;

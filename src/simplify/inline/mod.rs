@@ -1,7 +1,7 @@
 //! `inline`: inlines the small floating-point functions that hide arithmetic from other passes.
 //!
 //! Those are wrappers such as `std::pow` anywhere, and inside loops also helpers that call the math
-//! library. All other inlining is left to LLVM.
+//! library, and kernels that work on the caller's local arrays. All other inlining is left to LLVM.
 
 mod legality;
 mod locations;
@@ -14,10 +14,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::legality::{can_inline_at, is_inlinable};
 pub use self::splice::inline_call;
-use crate::analysis::Loops;
+use crate::analysis::{Loops, origins};
 use crate::guard::pragmas;
 use crate::ir::syntax::holds_any;
-use crate::ir::{Function, GlobalId, Intrinsic, Module, Op, References, Value};
+use crate::ir::{Function, GlobalId, Intrinsic, Module, Op, References, Type, Value};
 use crate::math;
 use crate::pipeline::{Context, Session};
 use crate::simplify::mem2reg;
@@ -25,6 +25,9 @@ use crate::text::{self, ReadError};
 
 const WRAPPER_INSTRUCTIONS: usize = 12;
 const HELPER_INSTRUCTIONS: usize = 200;
+const KERNEL_INSTRUCTIONS: usize = 1000;
+/// LLVM inlines a function with fewer floating-point operations itself.
+const FEWEST_KERNEL_OPERATIONS: usize = 32;
 /// How deeply inlined functions may nest.
 const LEVELS: usize = 6;
 /// A caller gains at most this many instructions from helpers.
@@ -35,7 +38,14 @@ const PLAIN_GROWTH: usize = 600;
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Wrapper,
-    Helper { size: usize, is_plain: bool },
+    Helper {
+        size: usize,
+        is_plain: bool,
+    },
+    /// Straight arithmetic on what it gets by pointer.
+    Kernel {
+        size: usize,
+    },
 }
 
 pub fn run(session: &mut Session) -> Result<(), ReadError> {
@@ -45,7 +55,10 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
         return Ok(());
     }
     let references = References::of(module);
-    let is_candidate = |id| passes_floats(module, id) && !references.naming(id).is_empty();
+    let is_candidate = |id| {
+        !references.naming(id).is_empty()
+            && (passes_floats(module, id) || may_be_kernel(module, id))
+    };
     let candidates = FxHashSet::from_iter(module.ids().filter(|&id| is_candidate(id)));
     let callers = candidates.iter().flat_map(|&id| references.naming(id));
     let mut waiting = BTreeSet::from_iter(callers.chain(&candidates).copied());
@@ -81,6 +94,13 @@ pub fn passes_floats(module: &Module, id: GlobalId) -> bool {
     })
 }
 
+fn may_be_kernel(module: &Module, id: GlobalId) -> bool {
+    let body = module.global(id).body().unwrap_or_default().as_bytes();
+    let operations = memchr::memmem::find_iter(body, "= f")
+        .chain(memchr::memmem::find_iter(body, "@llvm.fmuladd"));
+    operations.count() >= FEWEST_KERNEL_OPERATIONS
+}
+
 /// Whether a function that passes floats does next to nothing, apart from keeping its variables.
 pub fn is_wrapper(function: &Function) -> bool {
     let keeps_variables = |at: Value| {
@@ -93,10 +113,9 @@ pub fn is_wrapper(function: &Function) -> bool {
 
 fn classify(function: &Function, context: &Context) -> Option<Kind> {
     let id = function.module.find(function.name)?;
-    let size = function.all_instructions().take(HELPER_INSTRUCTIONS + 1).count();
+    let size = function.all_instructions().take(KERNEL_INSTRUCTIONS + 1).count();
     // A call to a library function says more than its body does.
-    if size > HELPER_INSTRUCTIONS
-        || !passes_floats(function.module, id)
+    if size > KERNEL_INSTRUCTIONS
         || context.environment.library.identity(function, id).is_some()
         || context.is_frozen(function)
         || context.options.strictness.names(function)
@@ -111,15 +130,31 @@ fn classify(function: &Function, context: &Context) -> Option<Kind> {
         math_call(at).is_some_and(|it| !it.function.is_exact())
             || math::is_expanded_exactly(function, at)
     };
-    if size <= WRAPPER_INSTRUCTIONS
+    let is_small = size <= HELPER_INSTRUCTIONS && passes_floats(function.module, id);
+    let is_opaque = |at: Value| {
+        function.op(at).is_call() && function.intrinsic(at).is_none() && math_call(at).is_none()
+    };
+    if is_small
+        && size <= WRAPPER_INSTRUCTIONS
         && is_wrapper(function)
         && !function.all_instructions().any(is_local)
     {
         Some(Kind::Wrapper)
+    } else if has_loop(function) {
+        None
+    } else if is_small && function.all_instructions().any(|at| math_call(at).is_some()) {
+        Some(Kind::Helper { size, is_plain: !function.all_instructions().any(is_slow) })
     } else {
-        (function.all_instructions().any(|at| math_call(at).is_some()) && !has_loop(function))
-            .then(|| Kind::Helper { size, is_plain: !function.all_instructions().any(is_slow) })
+        (may_be_kernel(function.module, id) && !function.all_instructions().any(is_opaque))
+            .then_some(Kind::Kernel { size })
     }
+}
+
+/// Once the callee is inlined, such an array can be kept in registers.
+fn passes_local(function: &Function, call: Value) -> bool {
+    let pointers = function.call_arguments(call).iter().filter(|&&it| function.ty(it) == Type::PTR);
+    let mut origins = pointers.flat_map(|&pointer| origins(function, pointer));
+    origins.any(|origin| function.block_of(origin).is_some() && function.op(origin) == Op::Alloca)
 }
 
 fn inline_callees(
@@ -139,7 +174,8 @@ fn inline_callees(
     let mut is_worthwhile = |&(call, id, kind): &(Value, GlobalId, Kind)| match kind {
         Kind::Wrapper => true,
         Kind::Helper { size, is_plain: true } if size * copies[&id] > PLAIN_GROWTH => false,
-        Kind::Helper { size, .. } => {
+        Kind::Kernel { .. } if !passes_local(function, call) => false,
+        Kind::Helper { size, .. } | Kind::Kernel { size } => {
             function.block_of(call).and_then(|block| loops.of(block)).is_some()
                 && allowance.checked_sub(size).inspect(|&left| allowance = left).is_some()
         }
