@@ -48,6 +48,34 @@ fn a_function_that_rests_while_others_are_simplified_is_optimized_afterwards() {
 }
 
 #[test]
+fn a_large_function_is_simplified_for_any_loop_that_may_gain() {
+    let loops = [
+        "for (int i = 0; i < n; i++) s += checked(x, i, n);",
+        "for (int i = 0; i < n; i++) for (int k = 0; k < 2; k++) y[k] += x[2 * i + k];",
+        "for (int i = 0; i < n; i++) { if (x[i] < 0) break; y[i] = twice(x[i]); }",
+        "for (int i = 0; i < n; i++) s += length(x + 3 * i, 3);",
+    ];
+    let steps = "n = n * 3 + (n >> 5);".repeat(100);
+    for body in loops {
+        let source = format!(
+            "#include <cmath>
+            #include <stdexcept>
+            static float checked(float *x, int i, int n) {{
+                if (x[i] > n) throw std::runtime_error(std::string(\"too \") + \"large\");
+                return x[i]; }}
+            static float twice(float x) {{ return 2 * x; }}
+            static float length(float *x, int n) {{
+                float s = 1; for (int i = 0; i < n; i++) s *= x[i]; return std::exp(s); }}
+            float f(float *__restrict x, float *__restrict y, int n) {{
+                float s = 0; {steps} {body} return s; }}"
+        );
+        let ir = Sandbox::new(&[("a.cpp", &source)])
+            .succeeds("binade cc clang++-22 -O2 -ffast-math -fno-vectorize -fno-slp-vectorize -S -emit-llvm a.cpp -o -");
+        assert!(ir.contains(" x float>"), "{body}");
+    }
+}
+
+#[test]
 fn every_kind_of_build_is_guarded() {
     let sandbox = project();
     for script in [

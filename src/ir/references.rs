@@ -1,5 +1,7 @@
 //! Which definitions name which, found in their text. It lets a pass read only what it needs.
 
+use std::hash::Hash;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -36,10 +38,10 @@ impl References {
 }
 
 /// `pending`, and all that repeating `step` leads to.
-pub fn closure<I: Iterator<Item = GlobalId>>(
-    mut pending: Vec<GlobalId>,
-    step: impl Fn(GlobalId) -> I,
-) -> FxHashSet<GlobalId> {
+pub fn closure<T: Copy + Eq + Hash, I: Iterator<Item = T>>(
+    mut pending: Vec<T>,
+    step: impl Fn(T) -> I,
+) -> FxHashSet<T> {
     let mut reached = FxHashSet::from_iter(pending.iter().copied());
     while let Some(id) = pending.pop() {
         pending.extend(step(id).filter(|&next| reached.insert(next)));

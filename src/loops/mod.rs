@@ -5,6 +5,7 @@
 //! can. Both stand behind a [`gate`]. What math is then still scalar may find [`neighbours`].
 
 mod batch;
+mod choice;
 mod clone;
 mod code;
 mod gate;
@@ -19,7 +20,7 @@ mod widen;
 
 use std::rc::Rc;
 
-use batch::Seeds;
+use choice::{Choice, Decision, Plan};
 use gate::Repairs;
 use hints::Wish;
 use machine::Machine;
@@ -27,7 +28,7 @@ use obstacle::{Cause, Obstacle};
 use rustc_hash::FxHashSet;
 
 use crate::analysis::Objects;
-use crate::analysis::loops::{Body, LoopId, Loops, Survey};
+use crate::analysis::loops::{LoopId, Loops};
 use crate::ir::{Block, Function, Op, Value};
 use crate::pipeline::Context;
 use crate::simplify::{dce, mem2reg};
@@ -49,28 +50,14 @@ const LEFT_ALONE: [&str; 13] = [
     "strictfp",
 ];
 
-const MANY_LOOPS: usize = 96;
-
 /// A loop that may be transformed.
 struct Site {
     /// With those of its inner loops and its rare paths.
     blocks: Vec<Block>,
     back_edge: Value,
     machine: Machine,
-    /// Whether its function has so many loops that compile time counts for more than unrolling.
+    /// Whether there are so many like it that compile time counts for more than unrolling.
     is_one_of_many: bool,
-}
-
-enum Plan {
-    Widen(Box<widen::Plan>),
-    Batch(Box<batch::Plan>),
-}
-
-struct Decision {
-    id: LoopId,
-    site: Site,
-    survey: Survey,
-    plan: Plan,
 }
 
 pub fn run(function: &mut Function, context: &mut Context) {
@@ -153,7 +140,9 @@ impl Rounds {
                 && !self.decided.contains(&found.header);
             let back_edge = loops.back_edge(function, id);
             if is_wanted && hints::wish(function, back_edge) != Wish::Finished {
-                match self.decide(function, context, loops, &objects, id) {
+                let machine = self.machine.map_err(|cause| cause.at(back_edge));
+                let choice = |machine| Choice { context, loops, objects: &objects, id, machine };
+                match machine.and_then(|it| choice(it).decide(function, self.is_first)) {
                     Ok(decision) => {
                         holds_batch[index] |= matches!(decision.plan, Plan::Batch(_));
                         decisions.push(decision);
@@ -166,83 +155,6 @@ impl Rounds {
             }
         }
         (decisions, stopped)
-    }
-
-    fn decide(
-        &self,
-        function: &mut Function,
-        context: &Context,
-        loops: &Rc<Loops>,
-        objects: &Objects,
-        id: LoopId,
-    ) -> Result<Decision, Obstacle> {
-        let back_edge = loops.back_edge(function, id);
-        let machine = self.machine.map_err(|cause| cause.at(back_edge))?;
-        if hints::wish(function, back_edge) == Wish::Scalar {
-            return Err(Cause::Pragma.at(back_edge));
-        }
-        let survey = |function: &Function, body: Option<Body>| {
-            let body = body.filter(|it| !has_pad(function, it.header));
-            let is_expanded = |at| operations::expansion(function, context, &machine, at).is_some();
-            body.and_then(|body| {
-                Survey::new(function, &context.environment, objects, body, &is_expanded)
-            })
-            .ok_or(Cause::Shape.at(back_edge))
-        };
-        let has_calls = loops
-            .get(id)
-            .instructions(function)
-            .any(|at| operations::expansion(function, context, &machine, at).is_some());
-        if !loops.get(id).is_innermost && !has_calls {
-            return Err(Cause::InnerLoop.at(back_edge));
-        }
-        let whole = survey(function, Body::whole(function, loops, id))?;
-        let site = Site {
-            blocks: whole.body.blocks.clone(),
-            back_edge,
-            machine,
-            is_one_of_many: loops.loops.len() > MANY_LOOPS,
-        };
-
-        // Rare paths are best left to the original loop.
-        let usual = Body::usual(function, loops, id);
-        let usual = usual.filter(|body| body.blocks.len() < site.blocks.len());
-        let mut obstacle = None;
-        if let Ok(survey) = survey(function, usual) {
-            match widen::Plan::new(function, context, &site, &survey) {
-                Ok(plan) => {
-                    return Ok(Decision { id, site, survey, plan: Plan::Widen(plan.into()) });
-                }
-                Err(found) => obstacle = Some(found),
-            }
-        }
-        let found = match widen::Plan::new(function, context, &site, &whole) {
-            Ok(plan) => {
-                return Ok(Decision { id, site, survey: whole, plan: Plan::Widen(plan.into()) });
-            }
-            Err(found) => found,
-        };
-        let obstacle = obstacle.unwrap_or(found);
-        // LLVM does not vectorize such a loop either. Narrow vectors gain too little for the code.
-        let is_serial = machine.vector_bits > 128
-            && found.cause.is_serial_part()
-            && hints::wish(function, back_edge) == Wish::None;
-        if !(self.is_first
-            && (has_calls || is_serial)
-            && context.options.allows(verdict::BATCH_LOOP))
-        {
-            return Err(obstacle);
-        }
-        let seeds = if has_calls { Seeds::Calls } else { Seeds::Arithmetic };
-        let batch = |survey: &Survey| batch::Plan::new(function, context, &site, survey, seeds);
-        let (plan, survey) = match batch(&whole) {
-            Some(plan) => (plan, whole),
-            None => {
-                let survey = whole.with_doubts(function).filter(|_| has_calls).ok_or(obstacle)?;
-                (batch(&survey).ok_or(obstacle)?, survey)
-            }
-        };
-        Ok(Decision { id, site, survey, plan: Plan::Batch(plan.into()) })
     }
 }
 
@@ -272,8 +184,4 @@ fn computes_floats(function: &Function, at: Value) -> bool {
     let op = function.op(at);
     let computes = op.is_float_binary() || matches!(op, Op::FCmp | Op::Call | Op::Invoke);
     computes && function.involves_floats(at)
-}
-
-fn has_pad(function: &Function, block: Block) -> bool {
-    function.instructions(block).any(|at| function.op(at).is_pad())
 }

@@ -126,7 +126,7 @@ pub fn sin(x: Real) -> Real {
     if x.formula.is_faithful() {
         return sincos(x)[0];
     }
-    x.formula.rounds_by(1.9, 2.3);
+    x.formula.rounds_by(2.1, 2.3);
     let x = near(x);
     let n = Whole::nearest(x, FRAC_1_PI);
     sine_to_right_angle(flipped(less_multiple(x, n.value, 1.0), n.bits, 0))
@@ -137,7 +137,7 @@ pub fn cos(x: Real) -> Real {
     if x.formula.is_faithful() {
         return sincos(x)[1];
     }
-    x.formula.rounds_by(1.9, 2.3);
+    x.formula.rounds_by(2.1, 2.3);
     let x = near(x);
     let n = Whole::nearest(x.mul_add(FRAC_1_PI, 0.5), 1.0);
     sine_to_right_angle(flipped(less_multiple(x, n.value - 0.5, 1.0), n.bits, 0))

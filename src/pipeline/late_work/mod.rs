@@ -31,7 +31,7 @@ pub fn prepare_simplification(module: &mut Module, options: &Options) -> Result<
     }
     let survey = |&id| Ok((id, Survey::of(&text::read_function(module, id)?, options)));
     let graph = CallGraph::new(ids.par_iter().map(survey).collect::<Result<_, ReadError>>()?);
-    let late = graph.with_late_work();
+    let late = graph.with_late_work(options.is_explaining);
     if late.working.is_empty() {
         return Ok(false);
     }
@@ -91,7 +91,8 @@ impl CallGraph {
         closure(own, |id| hosts.get(&id).into_iter().flatten().copied())
     }
 
-    fn with_late_work(&self) -> Late {
+    /// An explanation needs all loops with floating-point work, to say what stops each.
+    fn with_late_work(&self, is_explaining: bool) -> Late {
         let having = |is_such: fn(&Work) -> bool| {
             let brought = self.bringing(is_such);
             move |work: &Work| is_such(work) || work.callees.iter().any(|id| brought.contains(id))
@@ -106,14 +107,15 @@ impl CallGraph {
         let mut working = Vec::new();
         let mut called = Vec::new();
         for (&id, found) in &self.surveys {
-            let is_promising = |work: &&Work| {
-                has_math(work)
-                    || computes(work)
-                        && !has_lasting_loop(work)
-                        && (found.is_wide || !is_serial(work))
+            let may_widen =
+                |work: &Work| !has_lasting_loop(work) && (found.is_wide || !is_serial(work));
+            let is_promising = |work: &Work| {
+                work.blocks <= MOST_BLOCKS && (has_math(work) || computes(work) && may_widen(work))
             };
-            for work in
-                found.loops.iter().filter(|work| work.blocks <= MOST_BLOCKS).filter(is_promising)
+            for work in found
+                .loops
+                .iter()
+                .filter(|&work| is_explaining && computes(work) || is_promising(work))
             {
                 working.push(id);
                 called.extend(&work.callees);

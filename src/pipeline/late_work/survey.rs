@@ -7,7 +7,7 @@ use super::rest::is_restless;
 use crate::analysis::loops::{Loop, LoopId, Loops};
 use crate::float::MathFn;
 use crate::guard::permission;
-use crate::ir::{Function, GlobalId, IntPredicate, Op, Type, Value};
+use crate::ir::{Block, Function, GlobalId, IntPredicate, Op, Type, Value, closure};
 use crate::library::identify;
 use crate::math;
 use crate::pipeline::Options;
@@ -28,7 +28,7 @@ pub struct Work {
     pub computes: bool,
     /// Whether it has a call that could be expanded.
     pub has_math: bool,
-    /// Whether it has a loop that stays, or a call that returns from another file.
+    /// Whether it has a loop that stays, or a call into another file.
     pub is_serial: bool,
     pub has_lasting_loop: bool,
     /// With those of all its loops.
@@ -45,6 +45,8 @@ pub struct Survey {
     pub is_wide: bool,
     pub permitted_calls: usize,
     pub body: Work,
+    /// What never returns, such as a `throw`. In a caller's loop it is only an exit.
+    last_words: Work,
     /// One that LLVM's vectorizer does as well does not count as computing.
     pub loops: Vec<Work>,
 }
@@ -65,12 +67,18 @@ impl Survey {
             is_wide: processor.vector_bits() > 128,
             permitted_calls: function.all_instructions().filter(is_permitted).count(),
             body: Work::default(),
+            last_words: Work::default(),
             loops: Vec::new(),
         };
         let loops = Loops::new(function, &function.dominators());
         let mut works: Vec<_> = loops.loops.iter().map(|_| Work::default()).collect();
+        let returning = returning_blocks(function);
         for block in function.blocks() {
-            let work = loops.of(block).map_or(&mut found.body, |LoopId(index)| &mut works[index]);
+            let work = match loops.of(block) {
+                Some(LoopId(index)) => &mut works[index],
+                None if returning.contains(&block) => &mut found.body,
+                None => &mut found.last_words,
+            };
             work.blocks += 1;
             function.instructions(block).for_each(|at| work.add(function, options, at));
         }
@@ -85,14 +93,20 @@ impl Survey {
             } else {
                 around.take_in(&work);
             }
-            let is_llvms = !found.is_wide && is_large && is_plain(function, &loops, LoopId(index));
+            let is_llvms = !found.is_wide
+                && !options.is_explaining
+                && is_large
+                && is_plain(function, &loops, LoopId(index));
             found.loops.push(Work { computes: work.computes && !is_llvms, ..work });
         }
         found
     }
 
     pub fn callees(&self) -> impl Iterator<Item = GlobalId> {
-        self.loops.iter().chain([&self.body]).flat_map(|work| work.callees.iter().copied())
+        self.loops
+            .iter()
+            .chain([&self.body, &self.last_words])
+            .flat_map(|work| work.callees.iter().copied())
     }
 }
 
@@ -112,8 +126,7 @@ impl Work {
                 && permission::max_ulp(function, options, at).is_some();
             self.is_serial |= function.callee(at).is_some()
                 && function.intrinsic(at).is_none()
-                && !function.involves_floats(at)
-                && !function.call_has(at, "noreturn");
+                && !function.involves_floats(at);
         }
     }
 
@@ -123,6 +136,12 @@ impl Work {
         self.is_serial |= inner.is_serial;
         self.callees.extend(inner.callees.iter().take(LARGEST_SMALL));
     }
+}
+
+fn returning_blocks(function: &Function) -> FxHashSet<Block> {
+    let returns =
+        |&block: &Block| function.terminator(block).is_some_and(|it| function.op(it) == Op::Ret);
+    closure(function.blocks().filter(returns).collect(), |block| function.predecessors(block))
 }
 
 fn defined_callee(function: &Function, at: Value) -> Option<GlobalId> {
