@@ -76,6 +76,24 @@ fn a_large_function_is_simplified_for_any_loop_that_may_gain() {
 }
 
 #[test]
+fn a_kernel_is_inlined_where_a_loop_gives_it_a_local_array() {
+    let steps: String =
+        (0..40).map(|at| format!("o[{at}] = x[{}] * x[1] - x[2];", at % 8)).collect();
+    let source = format!(
+        "void kernel(double *o, const double *x) {{ {steps} }}
+        void local(double *y, double *x, int n) {{
+            for (int i = 0; i < n; i++) {{ double o[40]; kernel(o, x + i); y[i] = o[7]; }} }}
+        void given(double *y, double *x, int n) {{ for (int i = 0; i < n; i++) kernel(y, x + i); }}
+        double once(double *x) {{ double o[40]; kernel(o, x); return o[7]; }}"
+    );
+    let callers = Sandbox::new(&[("a.c", &source)]).succeeds(
+        r"binade cc clang-22 -O2 -S -emit-llvm a.c -o - | awk '/^define/ { name = $0 } /call.*@kernel/ { print name }' |
+            grep -o '@[a-z]*' | uniq",
+    );
+    assert_eq!(callers, "@given\n@once\n");
+}
+
+#[test]
 fn every_kind_of_build_is_guarded() {
     let sandbox = project();
     for script in [

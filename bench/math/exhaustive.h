@@ -54,6 +54,8 @@ static void every_float(int low, int high) {
     for (uint64_t first = 0; first >> 32 == 0; first += BATCH) {
         int exponent = (first >> 23 & 0xff) - MAX_EXPONENT;
         if (exponent < low || exponent >= high) continue;
+        /* Those go to the C library. */
+        if (first >> 31 && is_one_of(" lgamma ")) continue;
         for (int i = 0; i < BATCH; i++) xs[i] = from_bits(first + i);
         fill_exacts(reference);
         for (Build *build = builds; build < builds + build_count; build++) {

@@ -63,7 +63,9 @@ static double extreme_exponent(void) {
 static real argument(double low, double high) {
     double rates[] = {1, M_LN2, M_LN2 / M_LN10};
     double seams[] = {1, 0.5, M_SQRT2, M_SQRT1_2, M_SQRT2 - 1, 1 - M_SQRT1_2, M_LN2 / 2, M_LN2 / 4};
-    switch (lrand48() % 11) {
+    /* Of all floats, for sin, cos, asinh and atanh. */
+    double worst[] = {0x1.ed03ecp+18, 0x1.f9e214p+19, 0x1.fd98f4p-7, 0x1.fd0178p-8};
+    switch (lrand48() % 13) {
     case 0: return from_bits(any_bits());
     case 1: return either_sign(exp2(between(-PRECISION, 32)));
     case 2: return either_sign(exp2(between(-6, 5)));
@@ -72,6 +74,9 @@ static real argument(double low, double high) {
     case 5: return either_sign(floor(exp2(between(0, 34))) * (M_PIl / 4));
     case 6: return either_sign(exp2(extreme_exponent()));
     case 7: return beside(either_sign(whole(8)));
+    /* Where an intermediate result is a binade above the final one. */
+    case 8: return either_sign(ldexp(between(0.98, 1), -lrand48() % 12));
+    case 9: return lrand48() % 4 ? between(low, high) : worst[lrand48() % LENGTH(worst)];
     default: return between(low, high);
     }
 }
