@@ -1,4 +1,4 @@
-//! Chooses between widening one loop, batching it, and leaving it alone.
+//! Chooses between widening one loop, widening it with its inner loops, batching it, and leaving it alone.
 
 use std::rc::Rc;
 
@@ -6,7 +6,7 @@ use super::batch::{self, Seeds};
 use super::hints::{self, Wish};
 use super::machine::Machine;
 use super::obstacle::{Cause, Obstacle};
-use super::{Site, operations, verdict, widen};
+use super::{Site, nest, operations, verdict, widen};
 use crate::analysis::Objects;
 use crate::analysis::loops::{Body, LoopId, Loops, Survey};
 use crate::ir::{Function, Value};
@@ -18,6 +18,14 @@ const MANY: usize = 96;
 pub enum Plan {
     Widen(Box<widen::Plan>),
     Batch(Box<batch::Plan>),
+    Nest(Box<nest::Plan>),
+}
+
+impl Plan {
+    /// Whether it copies the loop's inner loops.
+    pub fn copies(&self) -> bool {
+        !matches!(self, Plan::Widen(_))
+    }
 }
 
 pub struct Decision {
@@ -33,6 +41,8 @@ pub struct Choice<'a, 'c> {
     pub objects: &'a Objects,
     pub id: LoopId,
     pub machine: Machine,
+    /// Whether its inner loops are widened, and go through arrays element by element.
+    pub has_streams: bool,
 }
 
 impl Choice<'_, '_> {
@@ -44,9 +54,6 @@ impl Choice<'_, '_> {
         }
         let has_calls =
             loops.get(id).instructions(function).any(|at| self.is_expanded(function, at));
-        if !loops.get(id).is_innermost && !has_calls {
-            return Err(Cause::InnerLoop.at(back_edge));
-        }
         let whole = self.survey(function, Body::whole(function, loops, id));
         let whole = whole.ok_or(Cause::Shape.at(back_edge))?;
         let site = Site {
@@ -56,6 +63,17 @@ impl Choice<'_, '_> {
             is_one_of_many: loops.loops.len() > MANY
                 || has_calls && context.environment.library.math_callers() > MANY,
         };
+
+        if !loops.get(id).is_innermost {
+            let may_nest = context.options.allows(verdict::OUTER_LOOP);
+            let plan = may_nest
+                .then(|| nest::Plan::new(function, context, &site, &whole, self.has_streams));
+            if let Some(plan) = plan.flatten() {
+                return Ok(Decision { id, site, survey: whole, plan: Plan::Nest(plan.into()) });
+            } else if !has_calls {
+                return Err(Cause::InnerLoop.at(back_edge));
+            }
+        }
 
         // Rare paths are best left to the original loop.
         let usual = Body::usual(function, loops, id);

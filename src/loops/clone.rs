@@ -7,12 +7,20 @@ use smallvec::SmallVec;
 
 use super::code::{Code, Variable};
 use crate::analysis::loops::Body;
-use crate::ir::{Block, Function, Op, Value};
+use crate::ir::{Block, Function, Op, Type, Value};
 
 /// What makes a copy differ from its original.
 pub trait Editor {
     /// What stands for an operand.
     fn value(&self, original: Value) -> Value;
+    /// Of what stands for a phi.
+    fn type_of(&self, code: &Code, phi: Value) -> Type {
+        code.ty(phi)
+    }
+    /// What that takes in place of `value`, which comes from a block.
+    fn incoming(&mut self, _: &mut Code, _phi: Value, value: Value, _from: Block) -> Value {
+        self.value(value)
+    }
     /// Writes an instruction, whose operands are replaced already.
     fn copy(&mut self, code: &mut Code, original: Value, operands: &[Value]) -> Value;
     /// `code` is where `copy` has become available.
@@ -85,7 +93,8 @@ impl Slice {
         // Variables stand for phis, so that it does not matter which edges are left.
         let phis = kept[1..].iter().flat_map(|&block| code.phis(block));
         let phis: Vec<_> = phis.filter(|phi| self.instructions.contains(phi)).collect();
-        let phis = phis.into_iter().map(|phi| (phi, code.variable(code.ty(phi)))).collect();
+        let phis =
+            phis.into_iter().map(|phi| (phi, code.variable(editor.type_of(code, phi)))).collect();
         let copy = Copy { slice: self, body, blocks, phis };
         for block in kept {
             if block != body.header {
@@ -133,7 +142,8 @@ impl Copy<'_> {
             for phi in code.phis(to).collect::<Vec<_>>() {
                 let Some(&variable) = self.phis.get(&phi) else { continue };
                 let (value, _) = code.incoming(phi).find(|it| it.1 == block).expect("an edge");
-                code.set(variable, editor.value(value));
+                let value = editor.incoming(code, phi, value, block);
+                code.set(variable, value);
             }
         }
         if slice.keeps_branch(code, block) && !is_invoke {

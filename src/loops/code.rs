@@ -194,6 +194,15 @@ impl<'f, 'm> Code<'f, 'm> {
         if bytes == 0 { pointer } else { self.advance(pointer, by) }
     }
 
+    /// A vector of what is at each address.
+    pub fn load_each(&mut self, ty: Type, addresses: &[Value], align: u64) -> Value {
+        let empty = self.poison(ty.vector(addresses.len() as u32));
+        (0..).zip(addresses).fold(empty, |vector, (lane, &address)| {
+            let element = self.load(ty, address, align);
+            self.insert_element(vector, element, lane)
+        })
+    }
+
     /// `start + step * iterations`, where `step` has the width of `start`.
     pub fn stepped(&mut self, start: Value, step: Value, iterations: Value) -> Value {
         let ty = self.ty(step);

@@ -1,8 +1,9 @@
 //! The loop optimizer, which is the pass `loops`.
 //!
-//! It tries to [`widen`] each innermost loop. Where that fails and the loop has math to gain from,
-//! it makes a [`batch`] of it: a chain of short loops, which a second round widens as far as it
-//! can. Both stand behind a [`gate`]. What math is then still scalar may find [`neighbours`].
+//! It tries to [`widen`] each innermost loop, and each [`nest`] around some. Where that fails and
+//! the loop has math to gain from, it makes a [`batch`] of it: a chain of short loops, which a second
+//! round widens as far as it can. All stand behind a [`gate`]. What math is then still scalar may
+//! find [`neighbours`].
 
 mod batch;
 mod choice;
@@ -13,8 +14,10 @@ mod gathers;
 mod hints;
 mod machine;
 mod neighbours;
+mod nest;
 mod obstacle;
 mod operations;
+mod order;
 pub mod verdict;
 mod widen;
 
@@ -72,7 +75,12 @@ pub fn run(function: &mut Function, context: &mut Context) {
         Some(attribute) => Err(Cause::Function(attribute)),
         None => Machine::of(function, &context.processor(function)).ok_or(Cause::NothingToGain),
     };
-    let mut rounds = Rounds { machine, decided: FxHashSet::default(), is_first: true };
+    let mut rounds = Rounds {
+        machine,
+        decided: FxHashSet::default(),
+        left_over: FxHashSet::default(),
+        is_first: true,
+    };
     if rounds.run(function, context) {
         rounds.is_first = false;
         rounds.run(function, context);
@@ -82,10 +90,21 @@ pub fn run(function: &mut Function, context: &mut Context) {
     }
 }
 
+/// What a loop has, in itself or in its inner loops.
+#[derive(Clone, Copy, Default)]
+struct Contents {
+    computes: bool,
+    /// A loop around a batch or a nest has its work in that one.
+    has_copies: bool,
+    has_streams: bool,
+}
+
 struct Rounds {
     machine: Result<Machine, Cause>,
     /// The headers of the loops that need no second look.
     decided: FxHashSet<Block>,
+    /// The blocks of the originals beside nests, which run only the last few iterations.
+    left_over: FxHashSet<Block>,
     is_first: bool,
 }
 
@@ -109,17 +128,21 @@ impl Rounds {
             (decisions, stopped) = self.plan(function, context, &loops);
         }
 
-        // A batch copies its inner loops, so they wait for the second round.
-        let batches = decisions.iter().filter(|it| matches!(it.plan, Plan::Batch(_)));
-        let batched: FxHashSet<_> = batches.flat_map(|it| it.site.blocks.iter().copied()).collect();
-        let waits = |id| batched.contains(&loops.get(id).header);
-        decisions.retain(|it| matches!(it.plan, Plan::Batch(_)) || !waits(it.id));
+        // A batch or a nest copies its inner loops, so they wait for the second round.
+        let copying = decisions.iter().filter(|it| it.plan.copies());
+        let copied: FxHashSet<_> = copying.flat_map(|it| it.site.blocks.iter().copied()).collect();
+        let waits = |id| copied.contains(&loops.get(id).header);
+        decisions.retain(|it| it.plan.copies() || !waits(it.id));
+        let nests = decisions.iter().filter(|it| matches!(it.plan, Plan::Nest(_)));
+        self.left_over.extend(nests.flat_map(|it| &it.site.blocks));
         for (id, back_edge, obstacle) in stopped.into_iter().filter(|it| !waits(it.0)) {
             self.decided.insert(loops.get(id).header);
-            verdict::stopped(function, context, loops.get(id), back_edge, obstacle);
+            if !self.left_over.contains(&loops.get(id).header) {
+                verdict::stopped(function, context, loops.get(id), back_edge, obstacle);
+            }
         }
         carry_out(function, context, &decisions);
-        !batched.is_empty()
+        !copied.is_empty()
     }
 
     fn plan(
@@ -131,27 +154,39 @@ impl Rounds {
         let objects = Objects::default();
         let mut decisions: Vec<Decision> = Vec::new();
         let mut stopped = Vec::new();
-        // A loop around a batch has its work in that one.
-        let mut holds_batch = vec![false; loops.loops.len()];
+        let mut contents = vec![Contents::default(); loops.loops.len()];
         for (index, found) in loops.loops.iter().enumerate() {
             let id = LoopId(index);
-            let is_wanted = found.instructions(function).any(|at| computes_floats(function, at))
-                && (found.is_innermost || self.is_first && !holds_batch[index])
+            let mut own = contents[index];
+            own.computes |= found.instructions(function).any(|at| computes_floats(function, at));
+            let is_wanted = own.computes
+                && (found.is_innermost || self.is_first && !own.has_copies)
                 && !self.decided.contains(&found.header);
             let back_edge = loops.back_edge(function, id);
             if is_wanted && hints::wish(function, back_edge) != Wish::Finished {
                 let machine = self.machine.map_err(|cause| cause.at(back_edge));
-                let choice = |machine| Choice { context, loops, objects: &objects, id, machine };
+                let has_streams = own.has_streams;
+                let choice = |machine| Choice {
+                    context,
+                    loops,
+                    objects: &objects,
+                    id,
+                    machine,
+                    has_streams,
+                };
                 match machine.and_then(|it| choice(it).decide(function, self.is_first)) {
                     Ok(decision) => {
-                        holds_batch[index] |= matches!(decision.plan, Plan::Batch(_));
+                        own.has_copies |= decision.plan.copies();
+                        own.has_streams |= matches!(&decision.plan, Plan::Widen(it) if it.streams);
                         decisions.push(decision);
                     }
                     Err(obstacle) => stopped.push((id, back_edge, obstacle)),
                 }
             }
             if let Some(LoopId(parent)) = found.parent {
-                holds_batch[parent] |= holds_batch[index];
+                contents[parent].computes |= own.computes;
+                contents[parent].has_copies |= own.has_copies;
+                contents[parent].has_streams |= own.has_streams;
             }
         }
         (decisions, stopped)
@@ -168,6 +203,10 @@ fn carry_out(function: &mut Function, context: &mut Context, decisions: &[Decisi
         match plan {
             Plan::Widen(plan) => {
                 verdict::widened(function, context, site.back_edge, plan.lanes(), &plan.deeds());
+                plan.carry_out(function, site, survey, &mut repairs);
+            }
+            Plan::Nest(plan) => {
+                verdict::nested(function, context, site.back_edge, plan.lanes(), &plan.calls);
                 plan.carry_out(function, site, survey, &mut repairs);
             }
             Plan::Batch(plan) => {

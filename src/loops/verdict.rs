@@ -10,6 +10,7 @@ use crate::pipeline::Context;
 use crate::remark::{Location, Remark, RemarkKind, demangle};
 
 pub const VECTOR_LOOP: &str = "vector-loop";
+pub const OUTER_LOOP: &str = "outer-loop";
 pub const BATCH_LOOP: &str = "batch-loop";
 /// Its first related place is the obstacle, and the others are its math calls.
 pub const SCALAR_LOOP: &str = "scalar-loop";
@@ -79,6 +80,20 @@ pub fn widened(
             remark.message =
                 "A compensated sum is computed as partial sums, each compensated.".into();
         }
+    }
+}
+
+pub fn nested(
+    function: &Function,
+    context: &mut Context,
+    back_edge: Value,
+    lanes: u32,
+    calls: &[Value],
+) {
+    if let Some(remark) = about_loop(function, context, back_edge, RemarkKind::Applied, OUTER_LOOP)
+    {
+        remark.message = format!("it runs {lanes} iterations at a time, with their inner loops");
+        remark.related = calls.iter().filter_map(|&call| Location::of(function, call)).collect();
     }
 }
 

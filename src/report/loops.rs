@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::finding::{Finding, Place};
-use crate::loops::verdict::{BATCH_LOOP, LEFT_TO_LLVM, SCALAR_LOOP, VECTOR_LOOP};
+use crate::loops::verdict::{BATCH_LOOP, LEFT_TO_LLVM, OUTER_LOOP, SCALAR_LOOP, VECTOR_LOOP};
 use crate::remark::{LlvmRemarkKind, Remark, RemarkKind, Vectorizer};
 
 const LLVM: &str = "loop-vectorize";
@@ -28,7 +28,7 @@ pub enum Liberty {
 impl Verdict {
     pub fn of(remark: &Remark) -> Option<Verdict> {
         let verdict = match remark.rule {
-            VECTOR_LOOP => "vectorized",
+            VECTOR_LOOP | OUTER_LOOP => "vectorized",
             BATCH_LOOP => "batched",
             SCALAR_LOOP if remark.message == LEFT_TO_LLVM => UNDECIDED,
             SCALAR_LOOP if remark.message == CALLS_STAY => "partial",

@@ -140,6 +140,8 @@ impl Writer<'_> {
             "if (#) continue;",
             "if (__builtin_expect(b[i] == 4, 0)) other = 0;",
             "{ T total = 0; for (int d = 0; d <= pick[i] % 3 && d <= pick[i]; d++) total += whole(b[pick[i] - d]); @ = exp2(whole(total)); }",
+            "sum += whole(b[i * (long)(divisor > 0)]) * whole($);",
+            "out[i * (long)(divisor > 0)] = exp2(whole($));",
         ];
         let form = self.choose(&forms);
         // The list has room for one element in each iteration.
@@ -148,6 +150,48 @@ impl Writer<'_> {
         }
         let depth = self.random.u32(1..=3);
         self.fill(form, depth)
+    }
+}
+
+impl Writer<'_> {
+    /// The body of an outer loop. Its sums are exact in any order.
+    fn nest(&mut self) -> String {
+        const TAPS: u32 = 6;
+        self.reach = self.reach.max(TAPS);
+        let before =
+            self.choose(&["T total = 0;", "T total = whole(b[i]);", "T total = 0; @ = 1;"]);
+        let head = self.choose(&[
+            "for (int d = 0; d < n % 7; d++)",
+            "for (long d = n % 6; d >= 0; d--)",
+            "for (int e = 0; e < n % 3; e++) for (int d = e; d < n % 7; d++)",
+        ]);
+        let step = self.choose(&[
+            "total += whole(a[i + d]) * whole(stop[d % n]);",
+            "total = total * (T)0.5 + a[i + d] / divisor;",
+            "total = fmax(total, exp2(whole(a[i + d])));",
+            "total += whole(b[i] - (T)(i + d));",
+            "if (stop[d % n] > 0) total -= whole(a[i + d]);",
+            "out[i] += whole(a[i + d]);",
+            "{ total += whole(a[i + d]); @ = total; }",
+            "total = a[i + d] > total ? a[i + d] : total - 1;",
+        ]);
+        let after = self.choose(&[
+            "@ = total;",
+            "@ += total;",
+            "@ = five_times(whole(total));",
+            "sum += whole(total);",
+            "if (total > most) most = total, best = i;",
+            "@ = total + before; before = total;",
+            "kept = kept / 2 + total;",
+        ]);
+        let uneven = self.choose(&[
+            "total += b[i]; int d = 0; do total = total * (T)0.5 + 1; while (++d < 9 && total > 2.1);",
+            "T z = b[i]; int d; for (d = 0; d < n % 9; d++) { if (!(z * z < 9)) break; z = z * z / divisor - total; } total = d + z;",
+            "for (int d = 0; d < 70; d++) { T step = exp2(whole(b[i] - d)); total = total / 2 + step; if (step < 1 || step == 2) break; }",
+        ]);
+        let inner =
+            if self.random.u32(..3) == 0 { uneven.into() } else { format!("{head} {step}") };
+        self.fill(&format!("{before} {inner} {after}"), 0)
     }
 }
 
@@ -167,11 +211,12 @@ fn random_loop(random: &mut Rng, number: usize) -> (String, String) {
         "for (i = 0; i < n; i++) { if (stop[i] > 5) break;",
         "for (i = 0; i < n; i++) { if (exp2(floor(stop[i])) > 32) goto out;",
     ];
-    let head = writer.choose(&heads);
+    let is_nest = number % 4 == 3;
+    let head = writer.choose(if is_nest { &heads[..4] } else { &heads });
     let index = writer.choose(&["int", "long", "unsigned", "size_t"]);
     let count = writer.random.usize(1..=3);
     let body: Vec<_> = (0..count).map(|_| writer.statement()).collect();
-    let body = body.join("\n        ");
+    let body = if is_nest { writer.nest() } else { body.join("\n        ") };
     let function = format!(
         "static void loop{number}(PARAMETERS) {{
     {LOCALS}

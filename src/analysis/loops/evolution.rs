@@ -215,13 +215,13 @@ fn cannot_fail(function: &Function, at: Value) -> bool {
 }
 
 /// One instruction as a sum of its operands.
-struct Sum {
-    terms: SmallVec<[(Value, i64); 2]>,
+pub(super) struct Sum {
+    pub terms: SmallVec<[(Value, i64); 2]>,
     constant: i64,
 }
 
 impl Sum {
-    fn of(function: &Function, at: Value) -> Option<Sum> {
+    pub fn of(function: &Function, at: Value) -> Option<Sum> {
         let bits = width(function, at)?;
         if let Some(Offsets { base, indices, constant }) = Offsets::of(function, at) {
             let is_wide = indices.iter().all(|&(index, _)| width(function, index) == Some(bits));

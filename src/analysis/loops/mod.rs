@@ -12,6 +12,7 @@ mod nesting;
 mod overlap;
 mod ranges;
 mod references;
+mod spacing;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -24,4 +25,5 @@ pub use nesting::{Loop, LoopId, Loops};
 pub use overlap::{Check, Overlaps, Stream};
 pub use ranges::counter_range;
 pub use references::Reference;
+pub use spacing::{Chain, Spacing};
 pub use survey::Survey;

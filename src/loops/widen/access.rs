@@ -1,10 +1,15 @@
 //! Writes the loads and stores of a chunk.
 
+use std::iter::successors;
+
 use super::chunk::Chunk;
-use super::graph::{Access, Form, Graph, Node};
+use super::graph::{Access, Form, Graph, Id, Kind, Node};
 use super::memory::Group;
-use crate::ir::{Attributes, Intrinsic, Type, Value};
+use crate::ir::{Attributes, IntPredicate, Intrinsic, Op, Type, Value};
 use crate::loops::code::Code;
+
+/// How many operations of an address are done for each lane apart.
+const DEEPEST_ADDRESS: u32 = 3;
 
 /// Calls a masked intrinsic, whose address is `arguments[position]`.
 fn masked(
@@ -70,7 +75,109 @@ impl Chunk<'_> {
                 self.splat(code, scalar)
             }
             Form::Strided(_) => self.load_strided(code, index),
-            Form::OneByOne => self.gather(code, access, self.get(node.inputs[1])),
+            Form::OneByOne if access.mask != Graph::YES || self.partial.is_some() => {
+                self.gather(code, access, self.get(node.inputs[1]))
+            }
+            Form::OneByOne if access.reference.path.is_some() => self.load_by_stride(code, access),
+            Form::OneByOne if self.plan.machine.has_masked_gather => {
+                self.gather(code, access, self.get(node.inputs[1]))
+            }
+            Form::OneByOne => {
+                let address = |lane| {
+                    let pointer = self.lane(code, node.inputs[1], lane, DEEPEST_ADDRESS);
+                    code.offset(pointer, access.reference.offset)
+                };
+                let addresses: Vec<_> = (0..self.lanes).map(address).collect();
+                code.load_each(access.ty, &addresses, access.align)
+            }
+        }
+    }
+
+    /// Those of each lane of an affine access.
+    fn addresses(&self, code: &mut Code, access: &Access) -> Vec<Value> {
+        let step = self.gate.step(code, access.reference.pointer.expect("a plain access"));
+        let first = self.gate.address_in(code, &access.reference, self.index);
+        let all = successors(Some(first), |&address| Some(code.advance(address, step)));
+        all.take(self.lanes as usize).collect()
+    }
+
+    /// Runs what `whole` writes if the stride is one element, as it mostly is where only the caller
+    /// knows it, and otherwise what `apart` writes.
+    fn by_stride(
+        &self,
+        code: &mut Code,
+        access: &Access,
+        whole: impl FnOnce(&mut Code, Value),
+        apart: impl FnOnce(&mut Code, Vec<Value>),
+    ) {
+        let reference = &access.reference;
+        let step = self.gate.step(code, reference.pointer.expect("a plain access"));
+        let first = self.gate.address_in(code, reference, self.index);
+        if reference.step().is_some() {
+            let addresses = self.addresses(code, access);
+            return apart(code, addresses);
+        }
+        let [other, done] = [(); 2].map(|()| code.block());
+        let is_dense = code.compare(IntPredicate::Eq, step, reference.size as i64);
+        let is_dense = code.freeze(is_dense);
+        code.require(is_dense, other);
+        whole(code, first);
+        code.jump(done);
+        code.enter(other);
+        let addresses = self.addresses(code, access);
+        apart(code, addresses);
+        code.jump(done);
+        code.enter(done);
+    }
+
+    fn load_by_stride(&self, code: &mut Code, access: &Access) -> Value {
+        let Access { ty, align, .. } = *access;
+        let result = code.variable(ty.vector(self.lanes));
+        let whole = |code: &mut Code, first| {
+            let loaded = code.load(ty.vector(self.lanes), first, align);
+            code.set(result, loaded);
+        };
+        self.by_stride(code, access, whole, |code, addresses| {
+            let loaded = code.load_each(ty, &addresses, align);
+            code.set(result, loaded);
+        });
+        code.get(result)
+    }
+
+    /// One lane of an address or of a part of it. Computing and loading that anew is quicker than
+    /// taking it out of a vector.
+    fn lane(&self, code: &mut Code, id: Id, lane: u32, depth: u32) -> Value {
+        let graph = &self.plan.graph;
+        let node = &graph[id];
+        let iteration = |code: &mut Code| code.with(Op::Add, self.index, lane.into());
+        match node.kind {
+            Kind::Uniform(value, None) => self.gate.first.get(value),
+            Kind::Affine(value) => {
+                let iteration = iteration(code);
+                self.gate.value_in(code, value, iteration)
+            }
+            Kind::Load(index)
+                if let Access {
+                    form: Form::Strided(_),
+                    mask: Graph::YES,
+                    reference,
+                    ty,
+                    align,
+                    ..
+                } = &graph.loads[index] =>
+            {
+                let iteration = iteration(code);
+                let address = self.gate.address_in(code, reference, iteration);
+                code.load(*ty, address, *align)
+            }
+            Kind::Address | Kind::Op(Op::SExt | Op::ZExt | Op::Shl | Op::Mul | Op::Add)
+                if depth > 0 && graph.sources.get(&id) == Some(&node.origin) =>
+            {
+                let inputs = node.inputs.iter().map(|&it| self.lane(code, it, lane, depth - 1));
+                let inputs: Vec<_> = inputs.collect();
+                code.speculate(node.origin, &inputs)
+            }
+            _ => code.extract_element(self.get(id), lane),
         }
     }
 
@@ -171,17 +278,29 @@ impl Chunk<'_> {
 
     fn store_one_by_one(&self, code: &mut Code, store: &Access) {
         let is_masked = store.mask != Graph::YES || self.partial.is_some();
-        let masking = is_masked.then(|| (self.real_lanes(code, store.mask), scratch(code)));
-        let step = self.gate.step(code, store.reference.pointer.expect("a plain store"));
-        let mut address = self.gate.address_in(code, &store.reference, self.index);
-        for lane in 0..self.lanes {
-            let target = masking.map_or(address, |(mask, elsewhere)| {
-                let is_wanted = code.extract_element(mask, lane);
-                code.select(is_wanted, address, elsewhere)
-            });
-            let value = code.extract_element(self.get(store.value), lane);
-            code.store(value, target, store.align);
-            address = code.advance(address, step);
+        let mask = is_masked.then(|| self.real_lanes(code, store.mask));
+        let values = self.get(store.value);
+        let apart = |code: &mut Code, addresses: Vec<Value>| {
+            let masking = mask.map(|mask| (mask, scratch(code)));
+            for (lane, address) in (0..).zip(addresses) {
+                let target = masking.map_or(address, |(mask, elsewhere)| {
+                    let is_wanted = code.extract_element(mask, lane);
+                    code.select(is_wanted, address, elsewhere)
+                });
+                let value = code.extract_element(values, lane);
+                code.store(value, target, store.align);
+            }
+        };
+        if is_masked {
+            let addresses = self.addresses(code, store);
+            apart(code, addresses);
+        } else {
+            self.by_stride(
+                code,
+                store,
+                |code, first| _ = code.store(values, first, store.align),
+                apart,
+            );
         }
     }
 }

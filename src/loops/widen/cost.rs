@@ -99,6 +99,13 @@ impl Costs<'_, '_> {
             _ if lanes == 1 => 1,
             Form::Uniform => 1,
             Form::Strided(stride) => (stride as usize - 1) * self.registers_of(access.ty, lanes),
+            // A stride that only the caller knows is often one element.
+            Form::OneByOne
+                if access.reference.path.as_ref().is_some_and(|it| it.step.is_none())
+                    && access.mask == Graph::YES =>
+            {
+                lanes as usize
+            }
             Form::OneByOne => {
                 let each = 1 + usize::from(is_store) + usize::from(access.mask != Graph::YES);
                 (2 * each + 1) * lanes as usize / 2
@@ -183,14 +190,21 @@ impl Costs<'_, '_> {
     /// `most` iterations may run side by side.
     pub fn shape(&self, most: u32, needs_masks: bool, is_lean: bool) -> Option<Shape> {
         let most = 1 << most.clamp(1, MOST_LANES).ilog2();
-        let lanes = self.lanes().min(most);
-        let cost = self.of_chunk(lanes);
         let has_calls = self.nodes().any(|id| matches!(self.graph[id].kind, Kind::Math(..)));
+        // Where single loads set the pace, more lanes and a masked tail only add work.
+        let accesses = || self.graph.loads.iter().chain(&self.graph.stores);
+        let is_piecemeal =
+            !has_calls && !self.is_heavy() && accesses().any(|it| it.form == Form::OneByOne);
+        let gathers = accesses().any(|it| it.reference.path.is_none());
+        let lanes =
+            self.lanes().min(most).min(if is_piecemeal && gathers { 4 } else { MOST_LANES });
+        let cost = self.of_chunk(lanes);
         let accumulators = &self.roles.accumulators;
         let kept = accumulators.iter().map(|it| it.members.len() as u32).sum::<u32>().max(1);
         let is_lean = is_lean || cost > 4 * LONG_BODY;
         let wanted = match cost {
             _ if is_lean => 1,
+            _ if is_piecemeal => 2,
             _ if accumulators.iter().any(|it| matches!(it.merge, Merge::Compensated { .. }))
                 && cost < 24 =>
             {
@@ -205,9 +219,8 @@ impl Costs<'_, '_> {
             _ => 1,
         };
         let registers = wanted.min(self.machine.registers / 2 / kept).min(most / lanes).max(1);
-        let accesses = self.graph.loads.iter().chain(&self.graph.stores);
-        let has_masks = accesses.map(|it| it.ty).all(|ty| self.machine.has_masks_for(ty));
-        let masks_tail = needs_masks || has_masks || has_calls && !is_lean;
+        let has_masks = accesses().all(|it| self.machine.has_masks_for(it.ty));
+        let masks_tail = needs_masks || has_masks && !is_piecemeal || has_calls && !is_lean;
         (lanes > 1).then_some(Shape {
             lanes,
             registers: 1 << registers.ilog2(),

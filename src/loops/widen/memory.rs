@@ -5,11 +5,11 @@
 
 use super::graph::{Access, Cell, Form, Graph, Home, Id, Kind};
 use super::read::{Parts, Reader};
-use crate::analysis::loops::{Overlaps, Reference, Survey};
-use crate::ir::{Function, Op, Type, Value};
+use crate::analysis::loops::Reference;
+use crate::ir::{Op, Type, Value};
 use crate::loops::obstacle::{Cause, Obstacle};
 use crate::loops::operations::{is_packed, part_types};
-use crate::loops::{Site, hints};
+use crate::loops::order::is_declared_independent;
 
 /// Above this stride, most of a vector would be loaded for nothing.
 const LONGEST_STRIDE: u64 = 8;
@@ -224,51 +224,6 @@ fn form_of(reference: &Reference) -> Form {
         }
         _ => Form::OneByOne,
     }
-}
-
-/// Whether a pragma promises that `load` never reads what `store` wrote.
-fn is_declared_independent(
-    function: &Function,
-    site: &Site,
-    survey: &Survey,
-    load: &Reference,
-    store: &Reference,
-) -> bool {
-    [load, store].iter().all(|it| hints::is_parallel(function, site.back_edge, it.at))
-        && !survey.body.may_precede(function, store.at, load.at)
-        && store.step() != Some(0)
-}
-
-/// What must hold for a chunk to make its loads first, and its stores in any order.
-pub fn overlaps(
-    function: &Function,
-    site: &Site,
-    survey: &Survey,
-    graph: &Graph,
-) -> Result<Overlaps, Obstacle> {
-    let mut overlaps = survey.overlaps();
-    for store in graph.references.iter().filter(|reference| reference.writes) {
-        for other in graph.references.iter().filter(|other| other.path.is_some()) {
-            let is_same = store.coincides_with(other);
-            if std::ptr::eq(store, other)
-                || !survey.may_conflict(store, other)
-                || is_same && store.step() == Some(0)
-                || !other.writes && is_declared_independent(function, site, survey, other, store)
-            {
-                continue;
-            }
-            let is_possible = if store.step() == Some(0) || other.step() == Some(0) {
-                overlaps.keep_apart(other, store)
-            } else {
-                let follows = other.writes || survey.body.may_precede(function, store.at, other.at);
-                overlaps.let_pass(other, store, follows && !is_same)
-            };
-            if !is_possible {
-                return Err(Cause::Dependence.at(store.at));
-            }
-        }
-    }
-    Ok(overlaps)
 }
 
 /// Loads or stores that share one vector.

@@ -31,6 +31,7 @@ use super::gate::{Gate, Repairs, Terms, room_in_page};
 use super::hints::{self, Wish};
 use super::machine::Machine;
 use super::obstacle::{Cause, Obstacle};
+use super::order::reordering;
 use super::verdict::{Deed, VECTOR_LOOP};
 use crate::analysis::loops::Survey;
 use crate::guard::permission::may_split;
@@ -46,6 +47,8 @@ pub struct Plan {
     store_groups: Vec<Group>,
     machine: Machine,
     shape: Shape,
+    /// Whether it goes through arrays element by element.
+    pub streams: bool,
     terms: Terms,
 }
 
@@ -66,7 +69,7 @@ impl Plan {
         let mut graph = read::read(function, context, site, survey)?;
         let roles = carried::classify(function, context, &mut graph)?;
         check_cells(&graph, &roles)?;
-        let overlaps = memory::overlaps(function, site, survey, &graph)?;
+        let overlaps = reordering(function, site, survey, &graph.references)?;
         let schedule = Schedule::new(function, &graph, &roles)?;
         if let Some(&load) =
             schedule.early_loads.first().filter(|_| !machine.protects_whole_pages())
@@ -105,6 +108,7 @@ impl Plan {
         });
         let is_wider =
             machine.is_underused && (costs.is_heavy() || asks_for_speed && costs.streams());
+        let streams = costs.streams();
         let divisions = costs.paying_divisions(shape.lanes);
         for (id, how) in divisions.into_iter().filter(|_| context.options.allows("fused-division"))
         {
@@ -123,8 +127,17 @@ impl Plan {
             warms_up: has_exits,
             speculates,
         };
-        let plan =
-            Plan { graph, roles, schedule, load_groups, store_groups, machine, shape, terms };
+        let plan = Plan {
+            graph,
+            roles,
+            schedule,
+            load_groups,
+            store_groups,
+            machine,
+            shape,
+            streams,
+            terms,
+        };
         if is_wider || plan.outdoes_llvm(function, site, survey) {
             Ok(plan)
         } else {

@@ -54,9 +54,9 @@ pub fn erf(x: Real) -> Real {
 /// `e^(-a^2)` times a polynomial from a table. This is `(m, n)` for the result `m 2^n`.
 fn quick_tail(a: Real<'_>) -> (Real<'_>, Whole<'_>) {
     let f = a.formula;
-    f.rounds_by(2.8, 3.4);
     let pieces =
         Some(f.by_format(&ERFC_PIECES_FLOAT, &ERFC_PIECES_DOUBLE)).filter(|it| f.holds(it));
+    f.rounds_by(if pieces.is_some() { 3.2 } else { 2.8 }, 3.4);
     let factor = match pieces {
         Some(pieces) => pieces.evaluate(a),
         None => a.mul_add(1.75, a.mul_add(a.evaluate(f.fit_sharing(&ERFC, 1.0, 0.7)), 1.0)),

@@ -84,7 +84,7 @@ pub fn asinh(x: Real) -> Real {
         let excess = Pair::from(a).plus_smaller(square / ((square + 1.0).sqrt() + 1.0));
         return precise_ln_1p(excess).rounded().unless_tiny(a).times_sign_of(x);
     }
-    f.spend(if f.knots().is_some() { 3.1 } else { 2.7 });
+    f.spend(if f.knots().is_some() { 3.1 } else { 2.9 });
     let excess = a.mul_add(a / (a.mul_add(a, 1.0).sqrt() + 1.0), a);
     quick_ln_1p(excess).times_sign_of(x)
 }

@@ -1,0 +1,331 @@
+//! Vectorizes an outer loop: each lane is one of its iterations, and all go through the inner loops
+//! together. No sum changes its order, so this needs no liberty.
+//!
+//! An inner loop must run alike in every iteration, and read neighbouring elements or the same one.
+//! Or it only computes, and a lane that is done repeats its last round until all are.
+//! A [`chunk`] keeps its stores until its end, so it can give up at any point.
+
+mod chunk;
+
+use rustc_hash::FxHashSet;
+
+use super::Site;
+use super::clone::Slice;
+use super::code::Code;
+use super::gate::{Gate, Repairs, Terms};
+use super::hints::{self, Wish};
+use super::machine::bits_of;
+use super::operations::{expansion, has_vector_form, is_packed, part_types};
+use super::order::reordering;
+use crate::analysis::Access;
+use crate::analysis::loops::{Chain, Reference, Spacing, Survey};
+use crate::guard::permission::may_split;
+use crate::ir::{Function, IntPredicate, Intrinsic, Op, Type, Value, closure};
+use crate::pipeline::Context;
+use crate::target::allow_vector_width;
+
+/// They are written out for each lane.
+const MOST_SERIAL_INSTRUCTIONS: usize = 8;
+
+pub struct Plan {
+    spacing: Spacing,
+    /// What runs on all lanes at once.
+    slice: Slice,
+    /// What depends on the iteration before. It runs lane by lane at the end of a chunk.
+    serial: Vec<Value>,
+    /// The phis of the header that `serial` starts from.
+    carried: Vec<Value>,
+    /// One for each place that an iteration writes.
+    stores: Vec<Reference>,
+    /// The expanded calls that run on vectors.
+    pub calls: Vec<Value>,
+    /// The branches that repeat an inner loop.
+    back_edges: Vec<Value>,
+    /// The lanes of each loop, the widest first.
+    widths: Vec<u32>,
+    /// Whether an iteration may run twice, so that the last chunk can overlap the one before.
+    is_repeatable: bool,
+    vector_bits: u32,
+    terms: Terms,
+}
+
+impl Plan {
+    /// With `has_streams`, the inner loops on vectors of their own beat a nest on one register.
+    pub fn new(
+        function: &Function,
+        context: &Context,
+        site: &Site,
+        survey: &Survey,
+        has_streams: bool,
+    ) -> Option<Plan> {
+        let body = &survey.body;
+        let back_edges = back_edges(function, survey);
+        let is_plain = survey.exits.open.is_empty()
+            && !survey.exits.counted.is_empty()
+            && survey.stalls.is_empty()
+            && body
+                .blocks
+                .iter()
+                .filter_map(|&it| function.terminator(it))
+                .all(|it| matches!(function.op(it), Op::Br | Op::Switch))
+            && back_edges.iter().all(|&branch| hints::wish(function, branch) == Wish::None)
+            && survey.references.iter().all(|reference| reference.pointer.is_some());
+        let spacing = Spacing::new(function, survey).filter(|_| is_plain)?;
+        let (carried, serial) = serial_part(function, survey)?;
+        let check = Check { function, context, site, survey, spacing: &spacing };
+        let serial_inputs: Vec<_> = (serial.iter().flat_map(|&at| function.operands(at)).copied())
+            .chain(carried.iter().map(|&phi| body.next_of(function, phi)))
+            .filter(|value| !serial.contains(value) && !carried.contains(value))
+            .collect();
+        let parallel = parallel_part(function, survey, &serial_inputs);
+        let uneven: Vec<_> = spacing.uneven(function).collect();
+        let fits = parallel.iter().all(|&at| check.runs_on_lanes(at))
+            && uneven.iter().all(|chain| check.only_computes(chain))
+            && serial_inputs.iter().all(|&value| spacing.is_same(value) || check.has_lanes(value));
+        let stores = check.stores().filter(|_| fits)?;
+        let overlaps = reordering(function, site, survey, &survey.references).ok()?;
+
+        let vectors: Vec<_> =
+            parallel.iter().copied().filter(|&at| spacing.of(at).is_none()).collect();
+        let expanded = |&at: &Value| expansion(function, context, &site.machine, at);
+        let calls: Vec<_> = vectors.iter().copied().filter(|at| expanded(at).is_some()).collect();
+        let repeated = || vectors.iter().filter(|&&at| check.is_repeated(at));
+        repeated().find(|&&at| super::computes_floats(function, at))?;
+        let asks_for_speed = !calls.is_empty()
+            || vectors.iter().any(|&at| {
+                function.ty(at).is_floating() && may_split(function, context.options, at)
+            });
+        // Wide vectors may slow the clock, which is a risk only for those who ask for speed to take.
+        let vector_bits = if site.machine.is_underused && !asks_for_speed {
+            256
+        } else {
+            site.machine.vector_bits
+        };
+        let types = vectors.iter().map(|&at| function.ty(at)).filter(|ty| ty.is_floating());
+        let lanes = vector_bits / types.map(bits_of).max()?.max(32);
+
+        // Several registers hide the latency of a sum, and share the work on addresses.
+        let cost: usize = repeated().map(|at| expanded(at).map_or(1, |(_, cost)| cost)).sum();
+        let kept = repeated().filter(|&&at| function.op(at) == Op::Phi).count() as u32;
+        let wanted = match cost {
+            _ if site.is_one_of_many => 1,
+            0..24 if uneven.is_empty() => 4,
+            0..120 => 2,
+            _ => 1,
+        };
+        let trips = survey.most_iterations(function).unwrap_or(u32::MAX);
+        let most = overlaps.most_iterations().min(trips);
+        let registers = wanted.min((site.machine.registers / 2 / kept.max(1)).max(1));
+        let widest = lanes << registers.ilog2();
+        let mut widths = vec![widest, if has_streams { widest.min(2 * lanes) } else { lanes }];
+        widths.retain(|&width| width <= most);
+        widths.dedup();
+
+        let loads = survey.references.iter().filter(|it| !it.writes);
+        let at_risk: Vec<_> =
+            loads.filter(|load| survey.writers().any(|it| survey.may_conflict(load, it))).collect();
+        // Those of the others may come before a store that changes them.
+        let is_kept_apart = |load: &&Reference| load.path.is_none() || load.step() == Some(0);
+        let is_repeatable = carried.is_empty() && at_risk.iter().all(is_kept_apart);
+        let terms = Terms {
+            overlaps,
+            window: *widths.first()?,
+            fewest: (*widths.last()?).into(),
+            most: None,
+            pauses: at_risk.iter().any(|load| load.path.is_none()),
+            warms_up: false,
+            speculates: uneven.iter().any(|chain| chain.blocks.len() > 1),
+        };
+        let slice = Slice::new(function, body, parallel.into_iter().collect());
+        Some(Plan {
+            spacing,
+            slice,
+            serial,
+            carried,
+            stores,
+            calls,
+            back_edges,
+            widths,
+            is_repeatable,
+            vector_bits,
+            terms,
+        })
+    }
+
+    pub fn lanes(&self) -> u32 {
+        self.terms.window
+    }
+
+    pub fn carry_out(
+        &self,
+        function: &mut Function,
+        site: &Site,
+        survey: &Survey,
+        repairs: &mut Repairs,
+    ) {
+        allow_vector_width(function, self.vector_bits);
+        let code = &mut Code::before(function, site.back_edge);
+        let gate = Gate::open(code, survey, &site.blocks, &site.machine, &self.terms);
+        let none = code.number(0);
+        let done = code.variable_from(none);
+        let stop = code.block();
+        for (position, &lanes) in self.widths.iter().enumerate() {
+            let after = code.block();
+            let is_long = code.compare(IntPredicate::Uge, gate.count, lanes.into());
+            code.require(is_long, after);
+            let head = code.fall_into_block();
+            let index = code.get(done);
+            let left = code.binary(Op::Sub, gate.count, index);
+            let narrower = self.widths.get(position + 1).unwrap_or(&0);
+            let fewest = if self.is_repeatable { narrower + 1 } else { lanes };
+            let pays = code.compare(IntPredicate::Uge, left, fewest.into());
+            code.require(pays, after);
+            let last = code.with(Op::Sub, gate.count, lanes.into());
+            let index = if self.is_repeatable { code.least(index, last) } else { index };
+            chunk::write(code, self, &gate, lanes, index, stop);
+            let index = code.with(Op::Add, index, lanes.into());
+            code.set(done, index);
+            let back_edge = code.jump(head);
+            gate.describe(code, back_edge, &hints::FINISHED);
+            code.enter(after);
+        }
+        code.jump(stop);
+        code.enter(stop);
+        let done = code.get(done);
+        gate.close(code, done, repairs);
+    }
+}
+
+fn back_edges(function: &Function, survey: &Survey) -> Vec<Value> {
+    let body = &survey.body;
+    let mut seen = FxHashSet::default();
+    let goes_back =
+        |&block: &_| seen.insert(block) && body.successors(block).any(|to| seen.contains(&to));
+    body.blocks.iter().copied().filter(goes_back).filter_map(|it| function.terminator(it)).collect()
+}
+
+/// The phis that carry what cannot be predicted, and all that depends on them. `None` unless that
+/// is a little arithmetic, which each iteration does once.
+fn serial_part(function: &Function, survey: &Survey) -> Option<(Vec<Value>, Vec<Value>)> {
+    let body = &survey.body;
+    let carried: Vec<_> =
+        function.phis(body.header).filter(|&phi| !survey.evolution.is_predictable(phi)).collect();
+    let mut dependent = FxHashSet::from_iter(carried.iter().copied());
+    let mut serial = Vec::new();
+    for &at in body.instructions.iter().filter(|&&at| !body.is_carried(function, at)) {
+        if function.operands(at).iter().any(|operand| dependent.contains(operand)) {
+            dependent.insert(at);
+            serial.push(at);
+        }
+    }
+    let is_simple = |&at: &Value| {
+        let block = function.block_of(at).expect("an instruction in a block");
+        let is_exact_call =
+            matches!(function.intrinsic(at), Some(Intrinsic::Math(it)) if it.is_exact());
+        (function.op(at).is_arithmetic() || is_exact_call)
+            && body.always_runs(block)
+            && !body.reaches(block, block)
+    };
+    (carried.len() + serial.len() <= MOST_SERIAL_INSTRUCTIONS && serial.iter().all(is_simple))
+        .then_some((carried, serial))
+}
+
+/// The stores and the choices of a path, with all that they and `results` need, in the body's order.
+fn parallel_part(function: &Function, survey: &Survey, results: &[Value]) -> Vec<Value> {
+    let body = &survey.body;
+    let choices = body.blocks.iter().filter(|&&block| body.successors(block).count() > 1);
+    let roots = choices.filter_map(|&block| function.terminator(block));
+    let roots = roots.chain(survey.writers().map(|store| store.at)).chain(results.iter().copied());
+    let is_computed =
+        |&at: &Value| !survey.evolution.is_invariant(at) && !body.is_carried(function, at);
+    let needed = closure(roots.filter(is_computed).collect(), |at| {
+        function.operands(at).iter().copied().filter(is_computed)
+    });
+    body.instructions.iter().copied().filter(|at| needed.contains(at)).collect()
+}
+
+struct Check<'a, 'm> {
+    function: &'a Function<'m>,
+    context: &'a Context<'a>,
+    site: &'a Site,
+    survey: &'a Survey,
+    spacing: &'a Spacing,
+}
+
+impl Check<'_, '_> {
+    fn is_repeated(&self, at: Value) -> bool {
+        self.function.block_of(at).is_some_and(|block| self.survey.body.reaches(block, block))
+    }
+
+    /// Whether a vector can hold what `value` is in each lane.
+    fn has_lanes(&self, value: Value) -> bool {
+        let ty = self.function.ty(value);
+        let is_number =
+            ty != Type::PTR && part_types(self.function, ty).is_some_and(|it| it[..] == [ty]);
+        let is_induction = self.survey.body.is_carried(self.function, value);
+        is_number && self.spacing.of(value).map_or(!is_induction, |even| !even.needs_use)
+    }
+
+    fn runs_on_lanes(&self, at: Value) -> bool {
+        let Check { function, context, site, spacing, .. } = *self;
+        let operands = function.operands(at);
+        if let Some(access) = Access::of(function, at) {
+            let Some(even) = spacing.of(access.pointer) else { return false };
+            let is_load = function.op(at) == Op::Load;
+            let is_whole = even.step == access.size as i64 || !is_load || !self.is_repeated(at);
+            return function.ty(access.pointer) == Type::PTR
+                && (is_load && even.step == 0
+                    || is_whole
+                        && is_packed(access.ty)
+                        && self.has_lanes(if is_load { at } else { operands[0] }));
+        }
+        let op = function.op(at);
+        if op.is_terminator() {
+            let is_waiting =
+                |chain: &Chain| chain.blocks.iter().any(|&it| function.terminator(it) == Some(at));
+            return spacing.is_same(operands[0]) || spacing.uneven(function).any(is_waiting);
+        } else if spacing.of(at).is_some() {
+            let is_known = || {
+                function.intrinsic(at).is_some()
+                    || context.environment.math_call(function, at).is_some()
+            };
+            return op.is_arithmetic() || op == Op::Phi || op == Op::Call && is_known();
+        }
+        let gives_pair = |value| {
+            expansion(function, context, &site.machine, value)
+                .is_some_and(|it| it.0.shape().has_second_result())
+        };
+        let inputs = operands.iter().skip(usize::from(op == Op::Call));
+        let mut inputs = inputs.filter(|&&it| function.as_block(it).is_none());
+        if op == Op::ExtractValue {
+            return gives_pair(operands[0]);
+        }
+        has_vector_form(function, context, &site.machine, at)
+            && (self.has_lanes(at) || gives_pair(at))
+            && inputs.all(|&input| self.has_lanes(input))
+    }
+
+    /// Whether a round of it can be repeated, and run on past an exit.
+    fn only_computes(&self, chain: &Chain) -> bool {
+        let Check { function, survey, .. } = *self;
+        let mut all = chain.blocks.iter().flat_map(|&block| function.instructions(block));
+        all.all(|at| {
+            survey.evolution.is_invariant(at)
+                || Access::of(function, at).is_none() && !function.may_fail_to_divide(at)
+        }) && chain.conditions(function).all(|condition| self.has_lanes(condition))
+    }
+
+    fn stores(&self) -> Option<Vec<Reference>> {
+        let mut stores: Vec<Reference> = Vec::new();
+        let type_of = |it: &Reference| Access::of(self.function, it.at).map(|access| access.ty);
+        for store in self.survey.writers() {
+            store.step().filter(|&step| step != 0)?;
+            let mut same = self.survey.references.iter().filter(|it| it.coincides_with(store));
+            same.all(|it| type_of(it) == type_of(store)).then_some(())?;
+            if !stores.iter().any(|it| it.coincides_with(store)) {
+                stores.push(store.clone());
+            }
+        }
+        Some(stores)
+    }
+}
