@@ -6,8 +6,9 @@
 //! A [`chunk`] keeps its stores until its end, so it can give up at any point.
 
 mod chunk;
+mod parts;
 
-use rustc_hash::FxHashSet;
+use parts::{Check, back_edges, parallel_part, serial_part};
 
 use super::Site;
 use super::clone::Slice;
@@ -15,17 +16,13 @@ use super::code::Code;
 use super::gate::{Gate, Repairs, Terms};
 use super::hints::{self, Wish};
 use super::machine::bits_of;
-use super::operations::{expansion, has_vector_form, is_packed, part_types};
+use super::operations::expansion;
 use super::order::reordering;
-use crate::analysis::Access;
-use crate::analysis::loops::{Chain, Reference, Spacing, Survey};
+use crate::analysis::loops::{Reference, Spacing, Survey};
 use crate::guard::permission::may_split;
-use crate::ir::{Function, IntPredicate, Intrinsic, Op, Type, Value, closure};
+use crate::ir::{Function, IntPredicate, Op, Value};
 use crate::pipeline::Context;
 use crate::target::allow_vector_width;
-
-/// They are written out for each lane.
-const MOST_SERIAL_INSTRUCTIONS: usize = 8;
 
 pub struct Plan {
     spacing: Spacing,
@@ -43,6 +40,8 @@ pub struct Plan {
     back_edges: Vec<Value>,
     /// The lanes of each loop, the widest first.
     widths: Vec<u32>,
+    /// The most iterations that the original runs sooner than a last chunk does.
+    longest_rest: u32,
     /// Whether an iteration may run twice, so that the last chunk can overlap the one before.
     is_repeatable: bool,
     vector_bits: u32,
@@ -145,6 +144,7 @@ impl Plan {
             stores,
             calls,
             back_edges,
+            longest_rest: terms.fewest as u32 / if has_streams { 2 } else { 8 },
             widths,
             is_repeatable,
             vector_bits,
@@ -176,8 +176,8 @@ impl Plan {
             let head = code.fall_into_block();
             let index = code.get(done);
             let left = code.binary(Op::Sub, gate.count, index);
-            let narrower = self.widths.get(position + 1).unwrap_or(&0);
-            let fewest = if self.is_repeatable { narrower + 1 } else { lanes };
+            let rest = self.widths.get(position + 1).unwrap_or(&self.longest_rest);
+            let fewest = if self.is_repeatable { rest + 1 } else { lanes };
             let pays = code.compare(IntPredicate::Uge, left, fewest.into());
             code.require(pays, after);
             let last = code.with(Op::Sub, gate.count, lanes.into());
@@ -193,139 +193,5 @@ impl Plan {
         code.enter(stop);
         let done = code.get(done);
         gate.close(code, done, repairs);
-    }
-}
-
-fn back_edges(function: &Function, survey: &Survey) -> Vec<Value> {
-    let body = &survey.body;
-    let mut seen = FxHashSet::default();
-    let goes_back =
-        |&block: &_| seen.insert(block) && body.successors(block).any(|to| seen.contains(&to));
-    body.blocks.iter().copied().filter(goes_back).filter_map(|it| function.terminator(it)).collect()
-}
-
-/// The phis that carry what cannot be predicted, and all that depends on them. `None` unless that
-/// is a little arithmetic, which each iteration does once.
-fn serial_part(function: &Function, survey: &Survey) -> Option<(Vec<Value>, Vec<Value>)> {
-    let body = &survey.body;
-    let carried: Vec<_> =
-        function.phis(body.header).filter(|&phi| !survey.evolution.is_predictable(phi)).collect();
-    let mut dependent = FxHashSet::from_iter(carried.iter().copied());
-    let mut serial = Vec::new();
-    for &at in body.instructions.iter().filter(|&&at| !body.is_carried(function, at)) {
-        if function.operands(at).iter().any(|operand| dependent.contains(operand)) {
-            dependent.insert(at);
-            serial.push(at);
-        }
-    }
-    let is_simple = |&at: &Value| {
-        let block = function.block_of(at).expect("an instruction in a block");
-        let is_exact_call =
-            matches!(function.intrinsic(at), Some(Intrinsic::Math(it)) if it.is_exact());
-        (function.op(at).is_arithmetic() || is_exact_call)
-            && body.always_runs(block)
-            && !body.reaches(block, block)
-    };
-    (carried.len() + serial.len() <= MOST_SERIAL_INSTRUCTIONS && serial.iter().all(is_simple))
-        .then_some((carried, serial))
-}
-
-/// The stores and the choices of a path, with all that they and `results` need, in the body's order.
-fn parallel_part(function: &Function, survey: &Survey, results: &[Value]) -> Vec<Value> {
-    let body = &survey.body;
-    let choices = body.blocks.iter().filter(|&&block| body.successors(block).count() > 1);
-    let roots = choices.filter_map(|&block| function.terminator(block));
-    let roots = roots.chain(survey.writers().map(|store| store.at)).chain(results.iter().copied());
-    let is_computed =
-        |&at: &Value| !survey.evolution.is_invariant(at) && !body.is_carried(function, at);
-    let needed = closure(roots.filter(is_computed).collect(), |at| {
-        function.operands(at).iter().copied().filter(is_computed)
-    });
-    body.instructions.iter().copied().filter(|at| needed.contains(at)).collect()
-}
-
-struct Check<'a, 'm> {
-    function: &'a Function<'m>,
-    context: &'a Context<'a>,
-    site: &'a Site,
-    survey: &'a Survey,
-    spacing: &'a Spacing,
-}
-
-impl Check<'_, '_> {
-    fn is_repeated(&self, at: Value) -> bool {
-        self.function.block_of(at).is_some_and(|block| self.survey.body.reaches(block, block))
-    }
-
-    /// Whether a vector can hold what `value` is in each lane.
-    fn has_lanes(&self, value: Value) -> bool {
-        let ty = self.function.ty(value);
-        let is_number =
-            ty != Type::PTR && part_types(self.function, ty).is_some_and(|it| it[..] == [ty]);
-        let is_induction = self.survey.body.is_carried(self.function, value);
-        is_number && self.spacing.of(value).map_or(!is_induction, |even| !even.needs_use)
-    }
-
-    fn runs_on_lanes(&self, at: Value) -> bool {
-        let Check { function, context, site, spacing, .. } = *self;
-        let operands = function.operands(at);
-        if let Some(access) = Access::of(function, at) {
-            let Some(even) = spacing.of(access.pointer) else { return false };
-            let is_load = function.op(at) == Op::Load;
-            let is_whole = even.step == access.size as i64 || !is_load || !self.is_repeated(at);
-            return function.ty(access.pointer) == Type::PTR
-                && (is_load && even.step == 0
-                    || is_whole
-                        && is_packed(access.ty)
-                        && self.has_lanes(if is_load { at } else { operands[0] }));
-        }
-        let op = function.op(at);
-        if op.is_terminator() {
-            let is_waiting =
-                |chain: &Chain| chain.blocks.iter().any(|&it| function.terminator(it) == Some(at));
-            return spacing.is_same(operands[0]) || spacing.uneven(function).any(is_waiting);
-        } else if spacing.of(at).is_some() {
-            let is_known = || {
-                function.intrinsic(at).is_some()
-                    || context.environment.math_call(function, at).is_some()
-            };
-            return op.is_arithmetic() || op == Op::Phi || op == Op::Call && is_known();
-        }
-        let gives_pair = |value| {
-            expansion(function, context, &site.machine, value)
-                .is_some_and(|it| it.0.shape().has_second_result())
-        };
-        let inputs = operands.iter().skip(usize::from(op == Op::Call));
-        let mut inputs = inputs.filter(|&&it| function.as_block(it).is_none());
-        if op == Op::ExtractValue {
-            return gives_pair(operands[0]);
-        }
-        has_vector_form(function, context, &site.machine, at)
-            && (self.has_lanes(at) || gives_pair(at))
-            && inputs.all(|&input| self.has_lanes(input))
-    }
-
-    /// Whether a round of it can be repeated, and run on past an exit.
-    fn only_computes(&self, chain: &Chain) -> bool {
-        let Check { function, survey, .. } = *self;
-        let mut all = chain.blocks.iter().flat_map(|&block| function.instructions(block));
-        all.all(|at| {
-            survey.evolution.is_invariant(at)
-                || Access::of(function, at).is_none() && !function.may_fail_to_divide(at)
-        }) && chain.conditions(function).all(|condition| self.has_lanes(condition))
-    }
-
-    fn stores(&self) -> Option<Vec<Reference>> {
-        let mut stores: Vec<Reference> = Vec::new();
-        let type_of = |it: &Reference| Access::of(self.function, it.at).map(|access| access.ty);
-        for store in self.survey.writers() {
-            store.step().filter(|&step| step != 0)?;
-            let mut same = self.survey.references.iter().filter(|it| it.coincides_with(store));
-            same.all(|it| type_of(it) == type_of(store)).then_some(())?;
-            if !stores.iter().any(|it| it.coincides_with(store)) {
-                stores.push(store.clone());
-            }
-        }
-        Some(stores)
     }
 }
