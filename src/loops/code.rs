@@ -108,6 +108,12 @@ impl<'f, 'm> Code<'f, 'm> {
         self.int_constant(Type::I64, number.into())
     }
 
+    /// 0, 1, 2 and so on.
+    pub fn lane_numbers(&mut self, element: Type, lanes: u32) -> Value {
+        let numbers: Vec<_> = (0..lanes).map(|it| self.int_constant(element, it.into())).collect();
+        self.vector_constant(&numbers)
+    }
+
     pub fn truth(&mut self, truth: bool) -> Value {
         self.int_constant(Type::BOOL, truth.into())
     }

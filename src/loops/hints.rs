@@ -7,6 +7,9 @@ use crate::ir::{Function, Value};
 pub const FINISHED: [&str; 2] =
     [r#"!{!"llvm.loop.isvectorized", i32 1}"#, r#"!{!"llvm.loop.unroll.runtime.disable"}"#];
 
+/// For one that binade is done with, and whose short runs LLVM may vectorize.
+pub const SHORT: &str = r#"!{!"llvm.loop.binade.short"}"#;
+
 /// What one of the loops of a batch is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -67,7 +70,7 @@ pub enum Wish {
 pub fn wish(function: &Function, branch: Value) -> Wish {
     let property = |name| property(function, branch, name);
     match (property("vectorize.enable"), property("vectorize.width")) {
-        _ if property("isvectorized").is_some() => Wish::Finished,
+        _ if property("isvectorized").or(property("binade.short")).is_some() => Wish::Finished,
         (Some("i1 false"), _) | (_, Some("i32 1")) => Wish::Scalar,
         (Some(_), _) | (_, Some(_)) => Wish::Vector,
         _ if property("disable_nonforced").is_some() => Wish::Scalar,

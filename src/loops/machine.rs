@@ -18,6 +18,7 @@ pub struct Machine {
     pub is_x86: bool,
     pub has_fma: bool,
     pub has_rounding: bool,
+    pub has_avx2: bool,
     pub has_avx512: bool,
     pub has_masked_gather: bool,
     /// The narrowest element that one instruction loads or stores under a mask.
@@ -46,6 +47,7 @@ impl Machine {
             is_x86,
             has_fma: processor.has_fma(Format::Double),
             has_rounding: !is_x86 || has("sse4.1"),
+            has_avx2: has("avx2"),
             has_avx512: has("avx512f"),
             has_masked_gather: has("avx512f") && !has(NO_GATHER),
             narrowest_masked: [("avx512bw", 8), ("avx", 32)]

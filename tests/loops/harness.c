@@ -61,7 +61,7 @@ static void fill(int region, int kind) {
 
 static void run(const Loop *loop, long seed, Outcome *outcome) {
     random_state = seed;
-    long length = seed % TRIALS < 24 ? seed % TRIALS : below(below(3) ? 300 : 70);
+    long length = seed % TRIALS < 24 ? seed % TRIALS : below(below(3) ? 400 : 70);
     int kind = below(6);
     for (int region = 0; region < REGIONS; region++) fill(region, region <= B ? kind : 0);
     T *a = ending(A, length ? loop->stride * (length - 1) + loop->reach : 0, sizeof(T));

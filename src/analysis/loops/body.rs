@@ -119,6 +119,12 @@ impl Body {
         }
     }
 
+    /// Whether `block` is in the loop around this one.
+    pub fn is_in_loop_around(&self, block: Block) -> bool {
+        let parent = self.loops.of(self.header).and_then(|id| self.loops.get(id).parent);
+        parent.is_some_and(|parent| self.loops.contains(parent, block))
+    }
+
     pub fn has_edge(&self, from: Block, to: Block) -> bool {
         self.holds(&self.successors, from, to)
     }

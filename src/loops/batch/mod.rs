@@ -125,6 +125,7 @@ impl Plan {
                 > 0,
             warms_up: cuts || !exits.is_empty(),
             speculates,
+            shares_with_llvm: false,
         };
         let mut plan = Plan {
             stages,

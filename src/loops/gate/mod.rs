@@ -36,6 +36,8 @@ pub struct Terms {
     pub warms_up: bool,
     /// Whether it computes floating-point values that the original would not.
     pub speculates: bool,
+    /// Whether LLVM is still to vectorize the original.
+    pub shares_with_llvm: bool,
 }
 
 impl Terms {
@@ -127,7 +129,10 @@ impl<'a> Gate<'a> {
         code.jump(body.header);
 
         let locations = hints::locations(code, back_edge);
-        let properties = [&locations[..], &hints::FINISHED].concat();
+        let properties = match terms.shares_with_llvm {
+            true => [&hints::properties(code, back_edge)[..], &[hints::SHORT]].concat(),
+            false => [&locations[..], &hints::FINISHED].concat(),
+        };
         hints::set_properties(code, back_edge, &properties);
 
         code.enter(start);

@@ -134,6 +134,7 @@ impl Plan {
             pauses: at_risk.iter().any(|load| load.path.is_none()),
             warms_up: false,
             speculates: uneven.iter().any(|chain| chain.blocks.len() > 1),
+            shares_with_llvm: false,
         };
         let slice = Slice::new(function, body, parallel.into_iter().collect());
         Some(Plan {

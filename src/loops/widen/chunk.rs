@@ -53,7 +53,7 @@ impl<'a> Chunk<'a> {
     }
 
     pub fn limit_to(&mut self, code: &mut Code, count: Value) {
-        let numbers = self.lane_numbers(code, Type::I32);
+        let numbers = code.lane_numbers(Type::I32, self.lanes);
         let narrow = code.cast(Op::Trunc, count, Type::I32);
         let limit = self.splat(code, narrow);
         self.partial = Some((count, code.icmp(IntPredicate::Slt, numbers, limit)));
@@ -160,15 +160,10 @@ impl<'a> Chunk<'a> {
         code.select(is_real, vector, first)
     }
 
-    fn lane_numbers(&self, code: &mut Code, ty: Type) -> Value {
-        let numbers: Vec<_> =
-            (0..self.lanes).map(|lane| code.int_constant(ty, lane.into())).collect();
-        code.vector_constant(&numbers)
-    }
-
     /// `start`, plus `step` for each lane.
     fn series(&self, code: &mut Code, start: Value, step: Value) -> Value {
-        let numbers = self.lane_numbers(code, code.ty(step));
+        let ty = code.ty(step);
+        let numbers = code.lane_numbers(ty, self.lanes);
         let numbers = self.padded(code, numbers);
         let step = self.splat(code, step);
         let distances = code.binary(Op::Mul, numbers, step);

@@ -12,6 +12,7 @@ use crate::loops::machine::{Machine, bits_of, divider_time};
 
 /// A loop that is longer than this keeps the processor busy with one register of lanes.
 const LONG_BODY: usize = 600;
+const TINY_BODY: usize = 24;
 const HEAVY: usize = 16;
 const MOST_LANES: u32 = 128;
 
@@ -23,6 +24,8 @@ pub struct Shape {
     pub registers: u32,
     /// Whether the last, partial chunk runs under a mask. Otherwise the original loop runs it.
     pub masks_tail: bool,
+    /// Whether a mask costs so much beside the rest that whole chunks of the tail go without.
+    pub is_tiny: bool,
     /// Whether one loop does for all chunks, to keep the code small.
     pub is_lean: bool,
 }
@@ -30,10 +33,11 @@ pub struct Shape {
 impl Shape {
     /// The lanes of each loop's chunks, and whether those may be partial.
     pub fn loops(self) -> Vec<(u32, bool)> {
-        let Shape { lanes, registers, masks_tail, is_lean } = self;
+        let Shape { lanes, registers, masks_tail, is_tiny, is_lean } = self;
         let has_main = !is_lean && (masks_tail || registers > 1);
         let main = has_main.then_some((lanes * registers, false));
-        main.into_iter().chain([(lanes, masks_tail)]).collect()
+        let whole = (has_main && masks_tail && is_tiny && registers > 1).then_some((lanes, false));
+        main.into_iter().chain(whole).chain([(lanes, masks_tail)]).collect()
     }
 }
 
@@ -206,16 +210,16 @@ impl Costs<'_, '_> {
             _ if is_lean => 1,
             _ if is_piecemeal => 2,
             _ if accumulators.iter().any(|it| matches!(it.merge, Merge::Compensated { .. }))
-                && cost < 24 =>
+                && cost < TINY_BODY =>
             {
                 8
             }
-            0..24 => 4,
+            0..TINY_BODY => 4,
             // Without FMA a polynomial's chain is twice as long, which costs more than spills do.
-            24..120 if has_calls && !self.machine.has_fma => 8,
+            TINY_BODY..120 if has_calls && !self.machine.has_fma => 8,
             120..200 if has_calls && !self.machine.has_fma => 4,
-            24..200 if has_calls || kept == 1 => self.machine.registers / 8,
-            24..LONG_BODY => 2,
+            TINY_BODY..200 if has_calls || kept == 1 => self.machine.registers / 8,
+            TINY_BODY..LONG_BODY => 2,
             _ => 1,
         };
         let registers = wanted.min(self.machine.registers / 2 / kept).min(most / lanes).max(1);
@@ -225,6 +229,7 @@ impl Costs<'_, '_> {
             lanes,
             registers: 1 << registers.ilog2(),
             masks_tail,
+            is_tiny: !needs_masks && !has_calls && cost < TINY_BODY,
             is_lean,
         })
     }

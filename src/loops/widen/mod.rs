@@ -5,6 +5,7 @@
 //! one the rest. A chunk has no effect until it knows that the original would run all of it.
 
 mod access;
+mod alignment;
 mod carried;
 mod chunk;
 mod compensated;
@@ -17,6 +18,7 @@ mod read;
 mod schedule;
 mod totals;
 
+use alignment::Alignment;
 use carried::{Merge, Roles};
 use chunk::Chunk;
 use cost::{Costs, Shape};
@@ -47,6 +49,7 @@ pub struct Plan {
     store_groups: Vec<Group>,
     machine: Machine,
     shape: Shape,
+    alignment: Option<Alignment>,
     /// Whether it goes through arrays element by element.
     pub streams: bool,
     terms: Terms,
@@ -108,6 +111,7 @@ impl Plan {
         });
         let is_wider =
             machine.is_underused && (costs.is_heavy() || asks_for_speed && costs.streams());
+        let alignment = Alignment::new(&costs, shape, survey);
         let streams = costs.streams();
         let divisions = costs.paying_divisions(shape.lanes);
         for (id, how) in divisions.into_iter().filter(|_| context.options.allows("fused-division"))
@@ -126,8 +130,9 @@ impl Plan {
             pauses: !graph.leaves.is_empty() || compared.count() > 0,
             warms_up: has_exits,
             speculates,
+            shares_with_llvm: false,
         };
-        let plan = Plan {
+        let mut plan = Plan {
             graph,
             roles,
             schedule,
@@ -135,14 +140,17 @@ impl Plan {
             store_groups,
             machine,
             shape,
+            alignment,
             streams,
             terms,
         };
-        if is_wider || plan.outdoes_llvm(function, site, survey) {
-            Ok(plan)
-        } else {
-            Err(Cause::NothingToGain.at(at))
+        if !(is_wider || plan.outdoes_llvm(function, site, survey)) {
+            let is_free = asks_for_speed && hints::wish(function, at) == Wish::None;
+            let alignment = plan.alignment.as_ref().filter(|it| is_free && it.pays_alone);
+            plan.terms.fewest = alignment.ok_or(Cause::NothingToGain.at(at))?.fewest_iterations();
+            plan.terms.shares_with_llvm = true;
         }
+        Ok(plan)
     }
 
     /// What it does beyond vectorizing, each with its instruction.
@@ -204,15 +212,25 @@ impl Plan {
         allow_vector_width(function, self.machine.vector_bits);
         let code = &mut Code::before(function, site.back_edge);
         let gate = Gate::open(code, survey, &site.blocks, &self.machine, &self.terms);
-        let loops = self.shape.loops();
-        let widths: Vec<_> = loops.iter().map(|&(lanes, _)| lanes).collect();
-        let totals = Totals::start(code, self, &gate, &widths);
+        let totals = Totals::start(code, self, &gate);
         let none = code.number(0);
         let done = code.variable_from(none);
         let stop = code.block();
 
+        if let Some(alignment) = &self.alignment {
+            alignment.when_needed(code, &gate, |code, count| {
+                let lanes = self.shape.lanes;
+                totals.lend(code, lanes, Some(count), |code, carried| {
+                    let mut chunk = Chunk::new(self, &gate, lanes, none, carried);
+                    chunk.limit_to(code, count);
+                    chunk.write(code, stop);
+                });
+                code.set(done, count);
+            });
+        }
+
         let mut main = None;
-        for (position, (lanes, is_partial)) in loops.into_iter().enumerate() {
+        for (lanes, is_partial) in self.shape.loops() {
             let head = code.fall_into_block();
             let main = *main.get_or_insert(head);
             let after = code.block();
@@ -223,13 +241,15 @@ impl Plan {
                 code.compare(IntPredicate::Uge, count, if is_partial { 1 } else { lanes.into() });
             code.require(fits, after);
 
-            let mut chunk = Chunk::new(self, &gate, lanes, index, &totals.variables[position]);
             let full = code.number(lanes.into());
             count = if is_partial { code.least(count, full) } else { full };
-            if is_partial {
-                chunk.limit_to(code, count);
-            }
-            chunk.write(code, stop);
+            totals.lend(code, lanes, None, |code, carried| {
+                let mut chunk = Chunk::new(self, &gate, lanes, index, carried);
+                if is_partial {
+                    chunk.limit_to(code, count);
+                }
+                chunk.write(code, stop);
+            });
             let index = code.binary(Op::Add, index, count);
             code.set(done, index);
             // Past the end of a page there is room for wide chunks again.

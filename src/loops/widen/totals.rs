@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Plan;
+use super::alignment::rotated;
 use super::carried::{Accumulator, Merge};
 use super::chunk::part_of;
 use super::graph::Home;
@@ -27,19 +28,18 @@ pub fn identity(merge: Merge) -> Option<f64> {
 pub struct Totals<'a> {
     plan: &'a Plan,
     gate: &'a Gate<'a>,
-    /// For each width of chunk, widest first, a variable for each carried value.
-    pub variables: Vec<Vec<Option<Variable>>>,
+    /// Of the chunks, widest first.
+    widths: Vec<u32>,
+    /// For each width, a variable for each carried value.
+    variables: Vec<Vec<Option<Variable>>>,
 }
 
 impl<'a> Totals<'a> {
-    pub fn start(
-        code: &mut Code,
-        plan: &'a Plan,
-        gate: &'a Gate<'a>,
-        widths: &[u32],
-    ) -> Totals<'a> {
+    pub fn start(code: &mut Code, plan: &'a Plan, gate: &'a Gate<'a>) -> Totals<'a> {
+        let mut widths: Vec<_> = plan.shape.loops().into_iter().map(|(lanes, _)| lanes).collect();
+        widths.dedup();
         let variables = vec![vec![None; plan.graph.carried.len()]; widths.len()];
-        let mut totals = Totals { plan, gate, variables };
+        let mut totals = Totals { plan, gate, widths, variables };
         for &index in &plan.roles.delayed {
             let start = totals.start_of(code, index);
             let variable = code.variable_from(start);
@@ -57,13 +57,53 @@ impl<'a> Totals<'a> {
                     let is_plain = is_plain(code, start);
                     code.expect(is_plain, gate.pause);
                 }
-                for (all, &lanes) in totals.variables.iter_mut().zip(widths) {
+                for (all, &lanes) in totals.variables.iter_mut().zip(&totals.widths) {
                     let vector = code.splat(ty.vector(lanes), start);
                     all[index] = Some(code.variable_from(vector));
                 }
             }
         }
         totals
+    }
+
+    /// Whether all chunks share the wide vector, in which iteration `i` then has lane `i + shift`
+    /// whatever the alignment. Merging by halves gives the same bits for every shift.
+    fn rotates(&self, accumulator: &Accumulator) -> bool {
+        self.plan.alignment.is_some() && accumulator.is_sum()
+    }
+
+    /// Has `write` write a chunk of so many `lanes`, with its variables. If another chunk follows a
+    /// partial one, that has `real` lanes.
+    pub fn lend(
+        &self,
+        code: &mut Code,
+        lanes: u32,
+        real: Option<Value>,
+        write: impl FnOnce(&mut Code, &[Option<Variable>]),
+    ) {
+        let position = self.widths.iter().position(|&it| it == lanes).expect("a planned width");
+        let accumulators = self.plan.roles.accumulators.iter();
+        let pairs: Vec<_> = accumulators
+            .filter(|it| self.rotates(it))
+            .flat_map(|it| &it.members)
+            .filter_map(|&it| self.variables[0][it].zip(self.variables[position][it]))
+            .collect();
+        let all = self.widths[0];
+        for &(wide, narrow) in &pairs {
+            let wide = code.get(wide);
+            let front = code.shuffle(wide, wide, &(0..lanes).map(Some).collect::<Vec<_>>());
+            code.set(narrow, front);
+        }
+        write(code, &self.variables[position]);
+        let longer: Vec<_> = (0..all).map(|lane| (lane < lanes).then_some(lane)).collect();
+        let onward: Vec<_> = (lanes..all + lanes).map(Some).collect();
+        for &(wide, narrow) in &pairs {
+            let [old, back] = [wide, narrow].map(|it| code.get(it));
+            let back = real.map_or(back, |count| rotated(code, back, count));
+            let back = code.shuffle(back, back, &longer);
+            let next = code.shuffle(old, back, &onward);
+            code.set(wide, next);
+        }
     }
 
     fn start_of(&self, code: &mut Code, index: usize) -> Value {
@@ -154,7 +194,8 @@ impl<'a> Totals<'a> {
 
     fn merge_lanes(&self, code: &mut Code, accumulator: &Accumulator) -> Members {
         let mut total: Option<Members> = None;
-        for variables in &self.variables {
+        let used = if self.rotates(accumulator) { 1 } else { self.widths.len() };
+        for variables in &self.variables[..used] {
             let own = accumulator.members.iter().filter_map(|&it| variables[it]);
             let own: Members = own.map(|variable| code.get(variable)).collect();
             total = Some(match total {
