@@ -64,6 +64,18 @@ fn loops_come_first_with_verdict_liberties_and_cause() {
 }
 
 #[test]
+fn a_cause_within_the_loop_is_passed_on_from_llvm() {
+    let source = "void pick(float *y, const float *x, const int *at, int n) {
+        for (int i = 0; i < n; i++)
+            y[i] = 2 * x[at[i]];
+    }";
+    let compiler = "clang-22 -O2 --target=x86_64-linux-gnu -march=x86-64-v4";
+    let report = Sandbox::new(&[("pick.c", source)])
+        .succeeds(&format!("binade explain pick.c -- {compiler}"));
+    assert!(report.contains("LLVM says: cannot identify array bounds"), "{report}");
+}
+
+#[test]
 fn a_strict_build_is_told_what_would_help() {
     let findings = findings("", "");
     assert!(

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::finding::{Finding, Place};
 use crate::loops::verdict::{BATCH_LOOP, LEFT_TO_LLVM, OUTER_LOOP, SCALAR_LOOP, VECTOR_LOOP};
-use crate::remark::{LlvmRemarkKind, Remark, RemarkKind, Vectorizer};
+use crate::remark::{LlvmRemark, LlvmRemarkKind, Remark, RemarkKind, Vectorizer};
 
 const LLVM: &str = "loop-vectorize";
 const CALLS_STAY: &str = "LLVM vectorizes it, but calls the library lane by lane";
@@ -53,8 +53,16 @@ impl Verdict {
 /// Corrects the remarks on the loops that binade left, by what LLVM's vectorizer said of them.
 pub fn hear_llvm(remarks: &mut Vec<Remark>, vectorizer: &Vectorizer) {
     let mut said = FxHashMap::<_, Vec<_>>::default();
+    let mut before: Option<&LlvmRemark> = None;
     for remark in &vectorizer.remarks {
-        said.entry((remark.file.as_str(), remark.line, remark.column)).or_default().push(remark);
+        let here = said.entry((remark.file.as_str(), remark.line, remark.column)).or_default();
+        // A cause may stand at an instruction in the loop, and then comes just before the verdict.
+        let cause = before.filter(|it| {
+            (it.kind, remark.kind) == (LlvmRemarkKind::Analysis, LlvmRemarkKind::Missed)
+                && !it.message.contains("explicitly disabled")
+        });
+        here.extend(cause.into_iter().chain([remark]));
+        before = Some(remark);
     }
     let calls =
         remarks.iter().filter(|it| it.rule == "expand-call" && it.kind == RemarkKind::Missed);

@@ -73,7 +73,9 @@ impl Alignment {
         code.when(is_long, |code| {
             let first = code.number(0);
             let address = gate.address_in(code, &self.array, first);
-            let address = code.as_number(address);
+            // After `ptrtoint`, LLVM assumes that any pointer in memory may be to this array.
+            let op = if code.module.version < 22 { Op::PtrToInt } else { Op::PtrToAddr };
+            let address = code.cast(op, address, Type::I64);
             // An array that the loop never touches may have any address, also poison.
             let address = code.freeze(address);
             let element = code.with(Op::UDiv, address, self.array.size as i64);

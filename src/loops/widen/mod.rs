@@ -41,6 +41,8 @@ use crate::ir::{Combiner, Function, IntPredicate, Op, Type, Value};
 use crate::pipeline::Context;
 use crate::target::allow_vector_width;
 
+const WORK_FOR_CHECKED_GATHERS: usize = 8;
+
 pub struct Plan {
     graph: Graph,
     roles: Roles,
@@ -195,7 +197,20 @@ impl Plan {
         let arithmetic = nodes.filter(|it| {
             it.ty.is_floating() && matches!(it.kind, Kind::Op(_) | Kind::Intrinsic(_))
         });
-        !deeds.is_empty() || has_side_exits && arithmetic.count() > 0
+        // LLVM makes each store of `p[i] = x; if (p[i] < low) p[i] = low`, the later under a mask.
+        let overwrites = self.graph.stores.iter().any(|store| {
+            let same = survey.writers().filter(|it| it.coincides_with(&store.reference));
+            store.mask == Graph::YES && same.count() > 1
+        });
+        // It gives up on a gather among arrays that may overlap.
+        let may_overlap = !self.graph.leaves.is_empty() || self.terms.overlaps.checks().len() > 0;
+        let checks_gathers =
+            may_overlap && self.graph.loads.iter().any(|it| it.reference.path.is_none());
+        let work = arithmetic.count();
+        !deeds.is_empty()
+            || overwrites
+            || has_side_exits && work > 0
+            || checks_gathers && work >= WORK_FOR_CHECKED_GATHERS
     }
 
     fn has_exits(&self) -> bool {

@@ -102,6 +102,33 @@ exit:
   ret void
 }
 
+; Two stores to one place become one.
+; CHECK-LABEL: @clamped(
+; CHECK: select <32 x i1>
+; CHECK: store <32 x float>
+; CHECK-NOT: @llvm.masked.store.v32f32
+define void @clamped(ptr %x, i64 %n, float %low) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %v = load float, ptr %p
+  %scaled = fmul float %v, 3.0
+  store float %scaled, ptr %p
+  %is_low = fcmp olt float %scaled, %low
+  br i1 %is_low, label %clamp, label %latch
+clamp:
+  store float %low, ptr %p
+  br label %latch
+latch:
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
 ; CHECK-LABEL: @forbidden(
 ; CHECK-NOT: x float>
 ; CHECK: ret void
