@@ -19,6 +19,8 @@ const FLOAT_LATENCY: usize = 8;
 const DIVIDER_LATENCY: usize = 28;
 /// Each operation of a scalar expansion waits for the last, so that fewer of them overlap.
 const SCALAR_EXPANSION: f32 = 1.5;
+/// Moving one lane to or from memory of its own.
+const LANE_BY_LANE: f32 = 1.5;
 /// The share of its time that a batch must save.
 const LEAST_GAIN: f32 = 0.15;
 const LEAST_GAIN_BESIDE_SERIAL: f32 = 0.05;
@@ -40,8 +42,18 @@ impl Costs<'_, '_, '_> {
                 Some((_, cost)) => cost as f32,
                 None if uses_divider(function, at) => divider_time(function.ty(at), lanes) as f32,
                 None if matches!(function.op(at), Op::Phi | Op::GetElementPtr) => 0.0,
+                None if lanes > 1 && self.is_scattered(at) => LANE_BY_LANE * lanes as f32,
                 None => 1.0,
             }
+    }
+
+    /// Whether it loads or stores elements that do not lie side by side.
+    fn is_scattered(&self, at: Value) -> bool {
+        let Dependences { function, survey, .. } = *self.dependences;
+        matches!(function.op(at), Op::Load | Op::Store)
+            && survey.references.iter().any(|it| {
+                it.at == at && it.step().is_none_or(|step| step.unsigned_abs() > 4 * it.size)
+            })
     }
 
     /// Unless it is an inner loop, or a sum that the second round splits.

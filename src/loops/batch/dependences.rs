@@ -189,6 +189,16 @@ impl Dependences<'_, '_, '_> {
         graph
     }
 
+    /// `flow`, and the values that one iteration stores for the next to load.
+    pub fn through_memory(&self, mut flow: Graph) -> Graph {
+        for (store, load) in self.conflicts().filter(|(store, load)| store.writes && !load.writes) {
+            if load.step().is_some_and(|step| load.distance_to(store) == Some(step)) {
+                flow.add_edge(self.node(store.at), self.node(load.at), ());
+            }
+        }
+        flow
+    }
+
     /// Adds the edges of memory and of what may end the loop. Gives the references that
     /// must wait for a write.
     pub fn order(&self, graph: &mut Graph, lessons: &Lessons) -> Vec<Value> {

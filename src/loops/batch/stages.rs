@@ -56,7 +56,8 @@ impl Stages {
                 return None;
             } else if !stages.learn(dependences) {
                 let instructions = &dependences.survey.body.instructions;
-                let cycles = kosaraju_scc(&flow).into_iter().filter(|group| group.len() > 1);
+                let cycles = kosaraju_scc(&dependences.through_memory(flow));
+                let cycles = cycles.into_iter().filter(|group| group.len() > 1);
                 stages.recurrences = cycles
                     .map(|group| group.iter().map(|it| instructions[it.index()]).collect())
                     .collect();

@@ -14,6 +14,8 @@ use crate::loops::machine::{Machine, bits_of, divider_time};
 const LONG_BODY: usize = 600;
 const TINY_BODY: usize = 24;
 const HEAVY: usize = 16;
+/// It has a mask, mostly straddles two cache lines, and delays the loads of its gaps.
+const STORE_WITH_GAPS: usize = 6;
 const MOST_LANES: u32 = 128;
 
 #[derive(Clone, Copy)]
@@ -131,9 +133,13 @@ impl Costs<'_, '_> {
         total += loads.map(|load| self.of_access(load, false, lanes)).sum::<usize>();
         total += graph.stores.iter().map(|store| self.of_access(store, true, lanes)).sum::<usize>();
         for (groups, accesses) in self.groups.into_iter().zip([&graph.loads, &graph.stores]) {
-            let registers =
-                |it: &Group| self.registers_of(accesses[it.members[0].0].ty, lanes * it.stride);
-            total += groups.iter().filter(|_| lanes > 1).map(registers).sum::<usize>();
+            let cost = |group: &Group| {
+                let leader = &accesses[group.members[0].0];
+                let is_slow = leader.reference.writes && group.has_gaps();
+                let each = if is_slow { STORE_WITH_GAPS } else { 1 };
+                each * self.registers_of(leader.ty, lanes * group.stride)
+            };
+            total += groups.iter().filter(|_| lanes > 1).map(cost).sum::<usize>();
         }
         total
     }
@@ -222,7 +228,11 @@ impl Costs<'_, '_> {
             TINY_BODY..LONG_BODY => 2,
             _ => 1,
         };
-        let registers = wanted.min(self.machine.registers / 2 / kept).min(most / lanes).max(1);
+        // A chunk holds all the structs that it takes apart or puts together.
+        let strides = self.groups.iter().copied().flatten().map(|it| it.stride);
+        let held = if has_calls { 0 } else { strides.filter(|&it| it > 1).sum() };
+        let room = self.machine.registers / 2 / kept.max(held);
+        let registers = wanted.min(room).min(most / lanes).max(1);
         let has_masks = accesses().all(|it| self.machine.has_masks_for(it.ty));
         let masks_tail = needs_masks || has_masks && !is_piecemeal || has_calls && !is_lean;
         (lanes > 1).then_some(Shape {
