@@ -38,7 +38,7 @@ pub fn avoid(function: &mut Function, context: &mut Context) {
     let gather = innermost.flat_map(|found| found.instructions(function)).find(|&at| {
         function.op(at) == Op::Load
             && function.ty(at).is_floating()
-            && is_by_data(function, &loops, at, function.operand(at, 0), DEEPEST)
+            && is_by_data(function, &loops, at, function.operand(at, 0))
     });
     let Some(gather) = gather else { return };
     context.rewrote(function, gather, RULE, FastMath::empty());
@@ -48,7 +48,17 @@ pub fn avoid(function: &mut Function, context: &mut Context) {
 }
 
 /// Whether `value` is computed, in the loop of `user`, from a loaded index or from a number.
-fn is_by_data(function: &Function, loops: &Loops, user: Value, value: Value, depth: u32) -> bool {
+pub fn is_by_data(function: &Function, loops: &Loops, user: Value, value: Value) -> bool {
+    has_data_within(function, loops, user, value, DEEPEST)
+}
+
+fn has_data_within(
+    function: &Function,
+    loops: &Loops,
+    user: Value,
+    value: Value,
+    depth: u32,
+) -> bool {
     let loop_of = |at| function.block_of(at).and_then(|block| loops.of(block));
     loop_of(value) == loop_of(user)
         && match function.op(value) {
@@ -57,7 +67,8 @@ fn is_by_data(function: &Function, loops: &Loops, user: Value, value: Value, dep
             Op::Phi => false,
             _ => {
                 let mut operands = function.operands(value).iter();
-                depth > 0 && operands.any(|&it| is_by_data(function, loops, user, it, depth - 1))
+                depth > 0
+                    && operands.any(|&it| has_data_within(function, loops, user, it, depth - 1))
             }
         }
 }

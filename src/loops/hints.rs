@@ -10,6 +10,9 @@ pub const FINISHED: [&str; 2] =
 /// For one that binade is done with, and whose short runs LLVM may vectorize.
 pub const SHORT: &str = r#"!{!"llvm.loop.binade.short"}"#;
 
+/// For one with [`forks`](super::forks), which LLVM would merge again.
+pub const FORKED: &str = r#"!{!"llvm.loop.binade.forked"}"#;
+
 /// What one of the loops of a batch is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -51,6 +54,10 @@ fn property<'m>(function: &Function<'m>, branch: Value, name: &str) -> Option<&'
         let found = parts.first()?.strip_prefix("!\"llvm.loop.")?.strip_suffix('"')?;
         (found == name).then(|| parts.get(1).copied().unwrap_or_default())
     })
+}
+
+pub fn is_forked(function: &Function, branch: Value) -> bool {
+    property(function, branch, "binade.forked").is_some()
 }
 
 pub fn stage(function: &Function, branch: Value) -> Option<Stage> {

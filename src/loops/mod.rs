@@ -9,6 +9,7 @@ mod batch;
 mod choice;
 mod clone;
 mod code;
+mod forks;
 mod gate;
 mod gathers;
 mod hints;
@@ -81,6 +82,7 @@ pub fn run(function: &mut Function, context: &mut Context) {
         left_over: FxHashSet::default(),
         is_first: true,
     };
+    rounds.fork(function, context);
     if rounds.run(function, context) {
         rounds.is_first = false;
         rounds.run(function, context);
@@ -109,6 +111,23 @@ struct Rounds {
 }
 
 impl Rounds {
+    /// Forks add branches, so a trial on a copy first shows which loops then run on vectors.
+    fn fork(&self, function: &mut Function, context: &mut Context) {
+        let loops = Loops::new(function, &function.dominators());
+        let mut forks = forks::find(function, &loops);
+        if forks.is_empty() {
+            return;
+        }
+        let trial = &mut function.clone();
+        forks.iter().for_each(|fork| fork.carry_out(trial));
+        let loops = Rc::new(Loops::new(trial, &trial.dominators()));
+        let (decisions, _) = self.plan(trial, context, &loops);
+        let widened = decisions.iter().filter(|it| matches!(it.plan, Plan::Widen(_)));
+        let widened: FxHashSet<_> = widened.map(|it| it.site.back_edge).collect();
+        forks.retain(|fork| widened.contains(&fork.back_edge));
+        forks.iter().for_each(|fork| fork.carry_out(function));
+    }
+
     /// Plans for all loops before it changes any. Says whether there are new loops to widen.
     fn run(&mut self, function: &mut Function, context: &mut Context) -> bool {
         let loops = Rc::new(Loops::new(function, &function.dominators()));

@@ -70,6 +70,7 @@ impl Writer<'_> {
             "phase",
             "(T)(random >> 61)",
             "(T)0.5",
+            "(pick[i] & 2 ? a : b)[i]",
         ];
         self.choose(&leaves).into()
     }
@@ -110,6 +111,9 @@ impl Writer<'_> {
             "@ = $;",
             "if (#) @ = $;",
             "@ += $;",
+            "{ T value = $; if (#) out[i] = value; else list[i] = value + 1; }",
+            "{ T *to = out; if (#) to = list, sum += whole($); to[i] = $; }",
+            "{ out[i] = $; if (out[i] < 1) out[i] = 1; if (#) out[i] = 0; }",
             "sum += whole_or_nan($);",
             "sum += whole($) * whole($);",
             "if (#) other -= whole($);",

@@ -24,10 +24,13 @@ const LANE_BY_LANE: f32 = 1.5;
 /// The share of its time that a batch must save.
 const LEAST_GAIN: f32 = 0.15;
 const LEAST_GAIN_BESIDE_SERIAL: f32 = 0.05;
+/// In each iteration.
+const LEAST_SAVED_ARITHMETIC: f32 = 5.0;
 
 struct Costs<'a, 'm, 'c> {
     dependences: &'a Dependences<'a, 'm, 'c>,
     lanes: u32,
+    has_calls: bool,
 }
 
 impl Costs<'_, '_, '_> {
@@ -35,7 +38,9 @@ impl Costs<'_, '_, '_> {
     fn of(&self, at: Value, lanes: u32) -> f32 {
         let Dependences { function, context, machine, survey } = *self.dependences;
         let always_runs = function.block_of(at).is_some_and(|block| survey.body.always_runs(block));
-        let share = if lanes > 1 || always_runs { 1.0 } else { 0.7 };
+        // Plain arithmetic gains so little that a branch which skips it must not turn that into a loss.
+        let if_conditional = if self.has_calls { 0.7 } else { 0.4 };
+        let share = if lanes > 1 || always_runs { 1.0 } else { if_conditional };
         share
             * match expansion(function, context, machine, at) {
                 Some((_, cost)) if lanes == 1 => cost as f32 * SCALAR_EXPANSION,
@@ -90,7 +95,10 @@ impl Plan {
             function.ty(function.operands(seed)[usize::from(function.op(seed) == Op::Call)])
         });
         let lanes = dependences.machine.vector_bits / types.map(bits_of).max()?;
-        let costs = Costs { dependences, lanes };
+        let is_expanded =
+            |&seed| expansion(function, dependences.context, dependences.machine, seed).is_some();
+        let has_calls = numbers.seeds.iter().any(is_expanded);
+        let costs = Costs { dependences, lanes, has_calls };
         let recurrences = numbers.recurrences.iter().filter(|it| costs.is_serial(it));
         let waits: Vec<_> =
             recurrences.map(|it| (numbers.of(dependences, it[0]), costs.latency(it))).collect();
@@ -122,6 +130,8 @@ impl Plan {
         // Beside a long serial part, a call that is saved still counts.
         let is_clear = saved > LEAST_GAIN * scalar
             || saved > (LEAST_GAIN_BESIDE_SERIAL * scalar).max(STAGE_START as f32);
-        is_clear.then(|| (fixed / saved).ceil().max(4.0) as i64)
+        // A loop of a few instructions is bound by its stores or its branches, which stay.
+        (is_clear && (has_calls || saved > LEAST_SAVED_ARITHMETIC))
+            .then(|| (fixed / saved).ceil().max(4.0) as i64)
     }
 }

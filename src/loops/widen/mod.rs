@@ -197,20 +197,27 @@ impl Plan {
         let arithmetic = nodes.filter(|it| {
             it.ty.is_floating() && matches!(it.kind, Kind::Op(_) | Kind::Intrinsic(_))
         });
-        // LLVM makes each store of `p[i] = x; if (p[i] < low) p[i] = low`, the later under a mask.
-        let overwrites = self.graph.stores.iter().any(|store| {
-            let same = survey.writers().filter(|it| it.coincides_with(&store.reference));
-            store.mask == Graph::YES && same.count() > 1
-        });
-        // It gives up on a gather among arrays that may overlap.
+        // LLVM gives up on a gather among arrays that may overlap.
         let may_overlap = !self.graph.leaves.is_empty() || self.terms.overlaps.checks().len() > 0;
         let checks_gathers =
             may_overlap && self.graph.loads.iter().any(|it| it.reference.path.is_none());
         let work = arithmetic.count();
         !deeds.is_empty()
-            || overwrites
+            || self.has_rival_stores(survey)
+            || hints::is_forked(function, site.back_edge)
             || has_side_exits && work > 0
             || checks_gathers && work >= WORK_FOR_CHECKED_GATHERS
+    }
+
+    /// LLVM makes both stores of `p[i] = x; if (c) p[i] = y`, and merges those of
+    /// `if (c) p[i] = x; else q[i] = y` into a scatter.
+    fn has_rival_stores(&self, survey: &Survey) -> bool {
+        let stores = &self.graph.stores;
+        let overwrites = stores.iter().any(|store| {
+            survey.writers().filter(|it| it.coincides_with(&store.reference)).count() > 1
+        });
+        let masks = stores.iter().map(|store| store.mask).filter(|&mask| mask != Graph::YES);
+        overwrites || masks.clone().zip(masks.skip(1)).any(|(first, second)| first != second)
     }
 
     fn has_exits(&self) -> bool {

@@ -129,6 +129,54 @@ exit:
   ret void
 }
 
+; A choice of arrays is two masked loads, and no gather.
+; CHECK-LABEL: @chosen(
+; CHECK: @llvm.masked.load.v32f32
+; CHECK: @llvm.masked.load.v32f32
+; CHECK-NOT: gather
+define void @chosen(ptr noalias %x, ptr %above, ptr %below, i64 %n) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %v = load float, ptr %p
+  %is_above = fcmp ogt float %v, 0.0
+  %array = select i1 %is_above, ptr %above, ptr %below
+  %q = getelementptr float, ptr %array, i64 %i
+  %w = load float, ptr %q
+  %product = fmul float %v, %w
+  store float %product, ptr %p
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+; A loop that stays scalar gets no branch for its choice.
+; CHECK-LABEL: @chosen_in_turn(
+; CHECK: select i1 %is_above, ptr %above, ptr %below
+; CHECK-NEXT: getelementptr
+; CHECK-NEXT: load float
+define float @chosen_in_turn(ptr %above, ptr %below, i64 %n) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %v = phi float [ 1.0, %entry ], [ %product, %loop ]
+  %is_above = fcmp ogt float %v, 0.0
+  %array = select i1 %is_above, ptr %above, ptr %below
+  %q = getelementptr float, ptr %array, i64 %i
+  %w = load float, ptr %q
+  %product = fmul float %v, %w
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret float %product
+}
+
 ; CHECK-LABEL: @forbidden(
 ; CHECK-NOT: x float>
 ; CHECK: ret void
