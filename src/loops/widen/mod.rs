@@ -199,14 +199,15 @@ impl Plan {
         });
         // LLVM gives up on a gather among arrays that may overlap.
         let may_overlap = !self.graph.leaves.is_empty() || self.terms.overlaps.checks().len() > 0;
-        let checks_gathers =
-            may_overlap && self.graph.loads.iter().any(|it| it.reference.path.is_none());
+        // A pointer that lags one iteration behind only looks like one.
+        let has_gather = self.graph.loads.iter().any(|it| it.reference.path.is_none())
+            && self.roles.delayed.is_empty();
         let work = arithmetic.count();
         !deeds.is_empty()
             || self.has_rival_stores(survey)
             || hints::is_forked(function, site.back_edge)
             || has_side_exits && work > 0
-            || checks_gathers && work >= WORK_FOR_CHECKED_GATHERS
+            || has_gather && may_overlap && work >= WORK_FOR_CHECKED_GATHERS
     }
 
     /// LLVM makes both stores of `p[i] = x; if (c) p[i] = y`, and merges those of
