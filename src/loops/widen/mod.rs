@@ -15,6 +15,7 @@ mod extremum;
 mod graph;
 mod memory;
 mod read;
+mod rival;
 mod schedule;
 mod totals;
 
@@ -40,8 +41,6 @@ use crate::guard::permission::may_split;
 use crate::ir::{Combiner, Function, IntPredicate, Op, Type, Value};
 use crate::pipeline::Context;
 use crate::target::allow_vector_width;
-
-const WORK_FOR_CHECKED_GATHERS: usize = 8;
 
 pub struct Plan {
     graph: Graph,
@@ -176,49 +175,6 @@ impl Plan {
 
     pub fn lanes(&self) -> u32 {
         self.shape.lanes
-    }
-
-    /// LLVM vectorizes the rest itself. Under a pragma it also reorders sums as it likes.
-    fn outdoes_llvm(&self, function: &Function, site: &Site, survey: &Survey) -> bool {
-        // The batch has counted on it.
-        if hints::stage(function, site.back_edge) == Some(hints::Stage::Vector) {
-            return true;
-        }
-        let deeds = self.deeds();
-        if hints::wish(function, site.back_edge) == Wish::Vector {
-            return deeds
-                .iter()
-                .any(|(deed, _)| matches!(deed, Deed::Call | Deed::Sum | Deed::CompensatedSum));
-        }
-        let has_side_exits = survey.body.departures.len() > 1
-            || survey.exits.counted.is_empty()
-            || self.graph.leaves.iter().any(|it| !matches!(function.op(it.origin), Op::Load));
-        let nodes = self.schedule.nodes_from(0).map(|id| &self.graph[id]);
-        let arithmetic = nodes.filter(|it| {
-            it.ty.is_floating() && matches!(it.kind, Kind::Op(_) | Kind::Intrinsic(_))
-        });
-        // LLVM gives up on a gather among arrays that may overlap.
-        let may_overlap = !self.graph.leaves.is_empty() || self.terms.overlaps.checks().len() > 0;
-        // A pointer that lags one iteration behind only looks like one.
-        let has_gather = self.graph.loads.iter().any(|it| it.reference.path.is_none())
-            && self.roles.delayed.is_empty();
-        let work = arithmetic.count();
-        !deeds.is_empty()
-            || self.has_rival_stores(survey)
-            || hints::is_forked(function, site.back_edge)
-            || has_side_exits && work > 0
-            || has_gather && may_overlap && work >= WORK_FOR_CHECKED_GATHERS
-    }
-
-    /// LLVM makes both stores of `p[i] = x; if (c) p[i] = y`, and merges those of
-    /// `if (c) p[i] = x; else q[i] = y` into a scatter.
-    fn has_rival_stores(&self, survey: &Survey) -> bool {
-        let stores = &self.graph.stores;
-        let overwrites = stores.iter().any(|store| {
-            survey.writers().filter(|it| it.coincides_with(&store.reference)).count() > 1
-        });
-        let masks = stores.iter().map(|store| store.mask).filter(|&mask| mask != Graph::YES);
-        overwrites || masks.clone().zip(masks.skip(1)).any(|(first, second)| first != second)
     }
 
     fn has_exits(&self) -> bool {
