@@ -43,7 +43,7 @@ impl Fork {
                     (Op::Select, &[condition, first, second]) => {
                         is_inside(condition) && !is_inside(first) && !is_inside(second)
                     }
-                    (Op::Phi, &[first, _, second, _]) => {
+                    (Op::Phi, &[first, one, second, other]) if one != other => {
                         function.block_of(value) != Some(loops.get(id).header)
                             && !is_inside(first)
                             && !is_inside(second)
