@@ -1,5 +1,4 @@
 /* The same numbers give the same bits at every address, and no loop touches what is beside them. */
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,7 +51,7 @@ static Outcome run(T (*loop)(T *, T *, int), int n, int place) {
     static _Alignas(64) T a[MOST + 2 + PLACES], b[MOST + 2 * PLACES];
     T *own = a + place, *other = b + place * 5 % (2 * PLACES);
     srand48(n);
-    for (int i = 0; i < n + 2; i++) own[i] = drand48() - 0.4, other[i] = exp(9 * drand48());
+    for (int i = 0; i < n + 2; i++) own[i] = drand48() - 0.4, other[i] = 1 / (drand48() + 1e-4);
     Outcome outcome = {loop(own + 1, other, n)};
     memcpy(outcome.a, own, (n + 2) * sizeof(T));
     return outcome;
