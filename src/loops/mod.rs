@@ -82,14 +82,21 @@ pub fn run(function: &mut Function, context: &mut Context) {
         left_over: FxHashSet::default(),
         is_first: true,
     };
-    rounds.fork(function, context);
-    if rounds.run(function, context) {
+    let mut loops = find_loops(function);
+    if rounds.fork(function, context, &loops) {
+        loops = find_loops(function);
+    }
+    if rounds.run(function, context, loops) {
         rounds.is_first = false;
-        rounds.run(function, context);
+        rounds.run(function, context, find_loops(function));
     }
     if let Ok(machine) = rounds.machine {
         neighbours::run(function, context, &machine);
     }
+}
+
+fn find_loops(function: &Function) -> Rc<Loops> {
+    Rc::new(Loops::new(function, &function.dominators()))
 }
 
 /// What a loop has, in itself or in its inner loops.
@@ -112,25 +119,25 @@ struct Rounds {
 
 impl Rounds {
     /// Forks add branches, so a trial on a copy first shows which loops then run on vectors.
-    fn fork(&self, function: &mut Function, context: &mut Context) {
-        let loops = Loops::new(function, &function.dominators());
-        let mut forks = forks::find(function, &loops);
+    /// Says whether it made any.
+    fn fork(&self, function: &mut Function, context: &Context, loops: &Loops) -> bool {
+        let mut forks = forks::find(function, loops);
         if forks.is_empty() {
-            return;
+            return false;
         }
         let trial = &mut function.clone();
         forks.iter().for_each(|fork| fork.carry_out(trial));
-        let loops = Rc::new(Loops::new(trial, &trial.dominators()));
+        let loops = find_loops(trial);
         let (decisions, _) = self.plan(trial, context, &loops);
         let widened = decisions.iter().filter(|it| matches!(it.plan, Plan::Widen(_)));
         let widened: FxHashSet<_> = widened.map(|it| it.site.back_edge).collect();
         forks.retain(|fork| widened.contains(&fork.back_edge));
         forks.iter().for_each(|fork| fork.carry_out(function));
+        !forks.is_empty()
     }
 
     /// Plans for all loops before it changes any. Says whether there are new loops to widen.
-    fn run(&mut self, function: &mut Function, context: &mut Context) -> bool {
-        let loops = Rc::new(Loops::new(function, &function.dominators()));
+    fn run(&mut self, function: &mut Function, context: &mut Context, loops: Rc<Loops>) -> bool {
         let (mut decisions, mut stopped) = self.plan(function, context, &loops);
         // Scalar loops lose more by a slower clock than their neighbours gain by the width.
         let scalar = stopped.iter().filter(|(id, _, obstacle)| {

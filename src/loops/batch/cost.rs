@@ -5,7 +5,7 @@
 
 use super::Plan;
 use super::dependences::Dependences;
-use super::stages::Stages;
+use super::stages::{Seeds, Stages};
 use crate::guard::permission::may_split;
 use crate::ir::{Op, Value};
 use crate::loops::hints::Stage;
@@ -88,6 +88,7 @@ impl Plan {
         &self,
         dependences: &Dependences,
         numbers: &Stages,
+        seeds: Seeds,
         checks: usize,
     ) -> Option<i64> {
         let function = dependences.function;
@@ -95,9 +96,7 @@ impl Plan {
             function.ty(function.operands(seed)[usize::from(function.op(seed) == Op::Call)])
         });
         let lanes = dependences.machine.vector_bits / types.map(bits_of).max()?;
-        let is_expanded =
-            |&seed| expansion(function, dependences.context, dependences.machine, seed).is_some();
-        let has_calls = numbers.seeds.iter().any(is_expanded);
+        let has_calls = seeds == Seeds::Calls;
         let costs = Costs { dependences, lanes, has_calls };
         let recurrences = numbers.recurrences.iter().filter(|it| costs.is_serial(it));
         let waits: Vec<_> =

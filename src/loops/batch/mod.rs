@@ -141,7 +141,7 @@ impl Plan {
                 .any(|&it| function.calls(it, Intrinsic::NoAliasScope)),
             terms,
         };
-        plan.terms.fewest = plan.fewest_iterations(&dependences, &numbers, checks)?;
+        plan.terms.fewest = plan.fewest_iterations(&dependences, &numbers, seeds, checks)?;
         let is_short =
             survey.most_iterations(function).is_some_and(|it| i64::from(it) < plan.terms.fewest);
         (!is_short && plan.bytes(function)? <= MOST_BYTES).then_some(plan)

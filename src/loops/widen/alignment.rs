@@ -5,7 +5,7 @@
 
 use super::carried::{Accumulator, Merge};
 use super::cost::{Costs, Shape};
-use super::graph::{Graph, Kind};
+use super::graph::Graph;
 use crate::analysis::loops::{Reference, Survey};
 use crate::ir::{IntPredicate, Intrinsic, Op, Type, Value};
 use crate::loops::code::Code;
@@ -39,8 +39,7 @@ impl Alignment {
             && !shape.is_lean
             && graph.leaves.is_empty()
             && roles.accumulators.iter().all(can_shift);
-        let is_light = !costs.is_heavy()
-            && !schedule.nodes_from(0).any(|id| matches!(graph[id].kind, Kind::Math(..)));
+        let is_light = !costs.is_heavy() && !costs.has_calls();
         (is_movable && is_light && costs.streams()).then_some(())?;
 
         let loads = graph.loads.iter().filter(|load| schedule.is_used(load.value));

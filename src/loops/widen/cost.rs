@@ -153,6 +153,10 @@ impl Costs<'_, '_> {
         others >= HEAVY.max(2 * memory).max(divider)
     }
 
+    pub fn has_calls(&self) -> bool {
+        self.nodes().any(|id| matches!(self.graph[id].kind, Kind::Math(..)))
+    }
+
     /// Whether it goes through arrays element by element.
     pub fn streams(&self) -> bool {
         let mut accesses = self.graph.loads.iter().chain(&self.graph.stores);
@@ -200,7 +204,7 @@ impl Costs<'_, '_> {
     /// `most` iterations may run side by side.
     pub fn shape(&self, most: u32, needs_masks: bool, is_lean: bool) -> Option<Shape> {
         let most = 1 << most.clamp(1, MOST_LANES).ilog2();
-        let has_calls = self.nodes().any(|id| matches!(self.graph[id].kind, Kind::Math(..)));
+        let has_calls = self.has_calls();
         // Where single loads set the pace, more lanes and a masked tail only add work.
         let accesses = || self.graph.loads.iter().chain(&self.graph.stores);
         let is_piecemeal =
