@@ -1,5 +1,6 @@
 //! What an instruction does besides giving its result.
 
+use super::ComplexCall;
 use super::constrained::{Constrained, Exceptions};
 use super::environment::Environment;
 use super::names::Spelling;
@@ -18,7 +19,8 @@ fn is_harmless_call(function: &Function, environment: &Environment, call: Value)
     function.intrinsic(call).is_some_and(Intrinsic::is_pure)
         || !function.call_memory(call).may_write()
             && function.call_has(call, "nounwind")
-            && function.call_has(call, "willreturn")
+            && (function.call_has(call, "willreturn")
+                || ComplexCall::of(function, environment, call).is_some())
             && !function.call_has(call, "strictfp")
             && function.call(call).is_some_and(|data| data.bundles.is_empty())
             && function.callee(call).is_some()

@@ -92,7 +92,13 @@ impl<'f, 'm> Code<'f, 'm> {
     /// As [`Code::require`], for a condition that nearly always holds.
     pub fn expect(&mut self, condition: Value, otherwise: Block) {
         let branch = self.require(condition, otherwise);
-        self.set_attachment(branch, "prof", Some(r#"!{!"branch_weights", i32 127, i32 1}"#));
+        self.weigh(branch, 127, 1);
+    }
+
+    /// Tells LLVM the odds that `branch` goes on.
+    pub fn weigh(&mut self, branch: Value, onward: u32, otherwise: u32) {
+        let weights = format!(r#"!{{!"branch_weights", i32 {onward}, i32 {otherwise}}}"#);
+        self.set_attachment(branch, "prof", Some(&weights));
     }
 
     /// Runs what `write` writes only if `condition` holds.

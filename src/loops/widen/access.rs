@@ -42,7 +42,8 @@ impl Chunk<'_> {
         let last = self.lanes - 1;
         let first = self.gate.address_in(code, &leader.reference, self.index);
         let start = code.offset(first, step.min(0) * i64::from(last));
-        (start, move |lane| if step < 0 { last - lane } else { lane })
+        let order = self.lane_order();
+        (start, move |lane| if step < 0 { last - order(lane) } else { order(lane) })
     }
 
     /// One bit for each element of a group's vector.

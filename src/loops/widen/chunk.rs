@@ -160,10 +160,23 @@ impl<'a> Chunk<'a> {
         code.select(is_real, vector, first)
     }
 
+    /// Which iteration of the chunk each lane has, and also which lane each iteration has.
+    pub fn lane_order(&self) -> impl Fn(u32) -> u32 + use<> {
+        let quarter = self.plan.shape.lanes / 4;
+        let swaps = self.plan.swaps_quarters && self.partial.is_none();
+        move |lane| match swaps.then(|| lane / quarter % 4) {
+            Some(1) => lane + quarter,
+            Some(2) => lane - quarter,
+            _ => lane,
+        }
+    }
+
     /// `start`, plus `step` for each lane.
     fn series(&self, code: &mut Code, start: Value, step: Value) -> Value {
         let ty = code.ty(step);
         let numbers = code.lane_numbers(ty, self.lanes);
+        let order: Vec<_> = (0..self.lanes).map(self.lane_order()).map(Some).collect();
+        let numbers = code.shuffle(numbers, numbers, &order);
         let numbers = self.padded(code, numbers);
         let step = self.splat(code, step);
         let distances = code.binary(Op::Mul, numbers, step);

@@ -32,14 +32,29 @@ pub struct Shape {
     pub is_lean: bool,
 }
 
+/// Chunks of one kind, which run for as long as they fit.
+#[derive(Clone, Copy)]
+pub struct Stretch {
+    pub lanes: u32,
+    pub is_partial: bool,
+    /// Of a tail: how many the stretch before it can leave.
+    pub most_chunks: Option<u32>,
+}
+
 impl Shape {
-    /// The lanes of each loop's chunks, and whether those may be partial.
-    pub fn loops(self) -> Vec<(u32, bool)> {
+    pub fn stretches(self) -> Vec<Stretch> {
         let Shape { lanes, registers, masks_tail, is_tiny, is_lean } = self;
-        let has_main = !is_lean && (masks_tail || registers > 1);
-        let main = has_main.then_some((lanes * registers, false));
-        let whole = (has_main && masks_tail && is_tiny && registers > 1).then_some((lanes, false));
-        main.into_iter().chain(whole).chain([(lanes, masks_tail)]).collect()
+        if is_lean || !masks_tail && registers == 1 {
+            return vec![Stretch { lanes, is_partial: masks_tail, most_chunks: None }];
+        }
+        let main = Stretch { lanes: lanes * registers, is_partial: false, most_chunks: None };
+        let whole = Stretch { lanes, is_partial: false, most_chunks: Some(registers - 1) };
+        let partial = |most| Stretch { lanes, is_partial: true, most_chunks: Some(most) };
+        match masks_tail {
+            false => vec![main, whole],
+            true if is_tiny && registers > 1 => vec![main, whole, partial(1)],
+            true => vec![main, partial(registers)],
+        }
     }
 }
 
@@ -161,6 +176,20 @@ impl Costs<'_, '_> {
     pub fn streams(&self) -> bool {
         let mut accesses = self.graph.loads.iter().chain(&self.graph.stores);
         accesses.all(|access| matches!(access.form, Form::Strided(1) | Form::Uniform))
+    }
+
+    /// Pairs, such as complex numbers, come apart within the halves of a 256-bit register in one
+    /// instruction. That leaves its middle quarters swapped, which all other values can then be too.
+    pub fn swapping_quarters_pays(&self, lanes: u32) -> bool {
+        let accesses = || self.graph.loads.iter().chain(&self.graph.stores);
+        let count = |form| accesses().filter(|it| it.form == form).count();
+        let pairs =
+            accesses().filter(|it| it.form == Form::Strided(2) && lanes * bits_of(it.ty) == 256);
+        self.machine.vector_bits == 256
+            && lanes >= 4
+            && self.roles.delayed.is_empty()
+            && count(Form::OneByOne) == 0
+            && 2 * pairs.count() > accesses().count() - count(Form::Uniform)
     }
 
     /// How a division could keep off the divider, and what that costs with the checks of its range.

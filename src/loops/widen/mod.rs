@@ -1,8 +1,8 @@
 //! Vectorizes an innermost loop.
 //!
 //! [`read`] turns the body into a [`graph`], [`carried`] finds its sums and extremes, [`schedule`]
-//! orders it, and [`cost`] chooses the width. A main loop then runs wide [`chunk`]s, and a second
-//! one the rest. A chunk has no effect until it knows that the original would run all of it.
+//! orders it, and [`cost`] chooses the width. [`run`] then writes loops of [`chunk`]s. A
+//! chunk has no effect until it knows that the original would run all of it.
 
 mod access;
 mod alignment;
@@ -16,21 +16,19 @@ mod graph;
 mod memory;
 mod read;
 mod rival;
+mod run;
 mod schedule;
 mod totals;
 
 use alignment::Alignment;
 use carried::{Merge, Roles};
-use chunk::Chunk;
 use cost::{Costs, Shape};
 use graph::{Form, Graph, Home, Kind};
 use memory::Group;
 use schedule::Schedule;
-use totals::Totals;
 
 use super::Site;
-use super::code::Code;
-use super::gate::{Gate, Repairs, Terms, room_in_page};
+use super::gate::Terms;
 use super::hints::{self, Wish};
 use super::machine::Machine;
 use super::obstacle::{Cause, Obstacle};
@@ -38,9 +36,8 @@ use super::order::reordering;
 use super::verdict::{Deed, VECTOR_LOOP};
 use crate::analysis::loops::Survey;
 use crate::guard::permission::may_split;
-use crate::ir::{Combiner, Function, IntPredicate, Op, Type, Value};
+use crate::ir::{Combiner, Function, Type, Value};
 use crate::pipeline::Context;
-use crate::target::allow_vector_width;
 
 pub struct Plan {
     graph: Graph,
@@ -51,6 +48,7 @@ pub struct Plan {
     machine: Machine,
     shape: Shape,
     alignment: Option<Alignment>,
+    swaps_quarters: bool,
     /// Whether it goes through arrays element by element.
     pub streams: bool,
     terms: Terms,
@@ -113,6 +111,7 @@ impl Plan {
         let is_wider =
             machine.is_underused && (costs.is_heavy() || asks_for_speed && costs.streams());
         let alignment = Alignment::new(&costs, shape, survey);
+        let swaps_quarters = costs.swapping_quarters_pays(shape.lanes);
         let streams = costs.streams();
         let divisions = costs.paying_divisions(shape.lanes);
         for (id, how) in divisions.into_iter().filter(|_| context.options.allows("fused-division"))
@@ -142,6 +141,7 @@ impl Plan {
             machine,
             shape,
             alignment,
+            swaps_quarters,
             streams,
             terms,
         };
@@ -179,103 +179,6 @@ impl Plan {
 
     fn has_exits(&self) -> bool {
         self.terms.warms_up
-    }
-
-    pub fn carry_out(
-        &self,
-        function: &mut Function,
-        site: &Site,
-        survey: &Survey,
-        repairs: &mut Repairs,
-    ) {
-        allow_vector_width(function, self.machine.vector_bits);
-        let code = &mut Code::before(function, site.back_edge);
-        let gate = Gate::open(code, survey, &site.blocks, &self.machine, &self.terms);
-        let totals = Totals::start(code, self, &gate);
-        let none = code.number(0);
-        let done = code.variable_from(none);
-        let stop = code.block();
-
-        if let Some(alignment) = &self.alignment {
-            alignment.when_needed(code, &gate, |code, count| {
-                let lanes = self.shape.lanes;
-                totals.lend(code, lanes, Some(count), |code, carried| {
-                    let mut chunk = Chunk::new(self, &gate, lanes, none, carried);
-                    chunk.limit_to(code, count);
-                    chunk.write(code, stop);
-                });
-                code.set(done, count);
-            });
-        }
-
-        let mut main = None;
-        for (lanes, is_partial) in self.shape.loops() {
-            let head = code.fall_into_block();
-            let main = *main.get_or_insert(head);
-            let after = code.block();
-            let index = code.get(done);
-            let mut count = code.binary(Op::Sub, gate.count, index);
-            count = self.limit_to_pages(code, &gate, index, count);
-            let fits =
-                code.compare(IntPredicate::Uge, count, if is_partial { 1 } else { lanes.into() });
-            code.require(fits, after);
-
-            let full = code.number(lanes.into());
-            count = if is_partial { code.least(count, full) } else { full };
-            totals.lend(code, lanes, None, |code, carried| {
-                let mut chunk = Chunk::new(self, &gate, lanes, index, carried);
-                if is_partial {
-                    chunk.limit_to(code, count);
-                }
-                chunk.write(code, stop);
-            });
-            let index = code.binary(Op::Add, index, count);
-            code.set(done, index);
-            // Past the end of a page there is room for wide chunks again.
-            let back_edge =
-                code.jump(if self.schedule.early_loads.is_empty() { head } else { main });
-            gate.describe(
-                code,
-                back_edge,
-                &[hints::FINISHED[0], r#"!{!"llvm.loop.unroll.disable"}"#],
-            );
-            code.enter(after);
-        }
-        code.jump(stop);
-
-        code.enter(stop);
-        let done = code.get(done);
-        if !self.graph.leaves.is_empty() || !self.shape.masks_tail {
-            let has_run = code.compare(IntPredicate::Ne, done, 0);
-            code.require(has_run, gate.pause);
-        }
-        totals.finish(code);
-        gate.close(code, done, repairs);
-    }
-
-    /// Keeps what is loaded ahead of an exit within the page that the first lane loads from.
-    fn limit_to_pages(
-        &self,
-        code: &mut Code,
-        gate: &Gate,
-        index: Value,
-        mut count: Value,
-    ) -> Value {
-        for group in &self.load_groups {
-            if group.members.iter().any(|member| self.schedule.early_loads.contains(&member.0)) {
-                let leader = &self.graph.loads[group.members[0].0].reference;
-                let address = gate.address_in(code, leader, index);
-                let step = leader.step().expect("a strided load");
-                let room = room_in_page(
-                    code,
-                    address,
-                    step,
-                    i64::from(group.extent()) * leader.size as i64,
-                );
-                count = code.least(count, room);
-            }
-        }
-        count
     }
 }
 

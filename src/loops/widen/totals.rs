@@ -36,7 +36,7 @@ pub struct Totals<'a> {
 
 impl<'a> Totals<'a> {
     pub fn start(code: &mut Code, plan: &'a Plan, gate: &'a Gate<'a>) -> Totals<'a> {
-        let mut widths: Vec<_> = plan.shape.loops().into_iter().map(|(lanes, _)| lanes).collect();
+        let mut widths: Vec<_> = plan.shape.stretches().iter().map(|it| it.lanes).collect();
         widths.dedup();
         let variables = vec![vec![None; plan.graph.carried.len()]; widths.len()];
         let mut totals = Totals { plan, gate, widths, variables };
@@ -72,6 +72,30 @@ impl<'a> Totals<'a> {
         self.plan.alignment.is_some() && accumulator.is_sum()
     }
 
+    pub fn rotate(&self) -> bool {
+        self.plan.roles.accumulators.iter().any(|it| self.rotates(it))
+    }
+
+    /// Whether the main loop has totals of its own.
+    pub fn are_wide(&self) -> bool {
+        self.widths.len() > 1 && !self.plan.roles.accumulators.is_empty()
+    }
+
+    /// Merges those into the tail's, and gives them up.
+    pub fn narrow(&mut self, code: &mut Code) {
+        self.widths.remove(0);
+        let wide = self.variables.remove(0);
+        for accumulator in &self.plan.roles.accumulators {
+            let wide = members(code, accumulator, &wide);
+            let narrow = members(code, accumulator, &self.variables[0]);
+            let folded = fold(code, accumulator.merge, wide, self.widths[0]);
+            let merged = merge(code, accumulator.merge, &folded, &narrow);
+            for (&index, value) in accumulator.members.iter().zip(merged) {
+                code.set(self.variables[0][index].expect("a variable for each member"), value);
+            }
+        }
+    }
+
     /// Has `write` write a chunk of so many `lanes`, with its variables. If another chunk follows a
     /// partial one, that has `real` lanes.
     pub fn lend(
@@ -82,19 +106,19 @@ impl<'a> Totals<'a> {
         write: impl FnOnce(&mut Code, &[Option<Variable>]),
     ) {
         let position = self.widths.iter().position(|&it| it == lanes).expect("a planned width");
+        let mut carried = self.variables[position].clone();
+        let mut pairs = Vec::new();
         let accumulators = self.plan.roles.accumulators.iter();
-        let pairs: Vec<_> = accumulators
-            .filter(|it| self.rotates(it))
-            .flat_map(|it| &it.members)
-            .filter_map(|&it| self.variables[0][it].zip(self.variables[position][it]))
-            .collect();
-        let all = self.widths[0];
-        for &(wide, narrow) in &pairs {
-            let wide = code.get(wide);
-            let front = code.shuffle(wide, wide, &(0..lanes).map(Some).collect::<Vec<_>>());
-            code.set(narrow, front);
+        let moves = position > 0 || real.is_some();
+        for &index in accumulators.filter(|it| moves && self.rotates(it)).flat_map(|it| &it.members)
+        {
+            let wide = self.variables[0][index].expect("a variable for each member");
+            let all = code.get(wide);
+            let front = code.shuffle(all, all, &(0..lanes).map(Some).collect::<Vec<_>>());
+            pairs.push((wide, *carried[index].insert(code.variable_from(front))));
         }
-        write(code, &self.variables[position]);
+        write(code, &carried);
+        let all = self.widths[0];
         let longer: Vec<_> = (0..all).map(|lane| (lane < lanes).then_some(lane)).collect();
         let onward: Vec<_> = (lanes..all + lanes).map(Some).collect();
         for &(wide, narrow) in &pairs {
@@ -123,7 +147,10 @@ impl<'a> Totals<'a> {
     }
 
     /// After at least one chunk.
-    pub fn finish(self, code: &mut Code) {
+    pub fn finish(mut self, code: &mut Code) {
+        if self.are_wide() {
+            self.narrow(code);
+        }
         let Plan { graph, roles, .. } = self.plan;
         let mut results = vec![None; graph.carried.len()];
         let mut unstarted = vec![None; graph.carried.len()];
@@ -193,22 +220,15 @@ impl<'a> Totals<'a> {
     }
 
     fn merge_lanes(&self, code: &mut Code, accumulator: &Accumulator) -> Members {
-        let mut total: Option<Members> = None;
-        let used = if self.rotates(accumulator) { 1 } else { self.widths.len() };
-        for variables in &self.variables[..used] {
-            let own = accumulator.members.iter().filter_map(|&it| variables[it]);
-            let own: Members = own.map(|variable| code.get(variable)).collect();
-            total = Some(match total {
-                None => own,
-                Some(wider) => {
-                    let folded = fold(code, accumulator.merge, wider, code.ty(own[0]).lanes());
-                    merge(code, accumulator.merge, &folded, &own)
-                }
-            });
-        }
-        let single = fold(code, accumulator.merge, total.expect("some width"), 1);
+        let total = members(code, accumulator, &self.variables[0]);
+        let single = fold(code, accumulator.merge, total, 1);
         single.into_iter().map(|vector| code.extract_element(vector, 0)).collect()
     }
+}
+
+fn members(code: &mut Code, accumulator: &Accumulator, variables: &[Option<Variable>]) -> Members {
+    let own = accumulator.members.iter().filter_map(|&it| variables[it]);
+    own.map(|variable| code.get(variable)).collect()
 }
 
 fn with_part(code: &mut Code, whole: Variable, part: u32, value: Value) -> Value {

@@ -56,8 +56,10 @@ pub fn run(session: &mut Session) -> Result<(), ReadError> {
     }
     let references = References::of(module);
     let is_candidate = |id| {
-        !references.naming(id).is_empty()
-            && (passes_floats(module, id) || may_be_kernel(module, id))
+        let callers = references.naming(id);
+        !callers.is_empty() && (passes_floats(module, id) || may_be_kernel(module, id))
+            || may_be_limit(module, id)
+                && callers.iter().any(|&it| holds_any(module.text_of(it), &["fp80", "fp128"]))
     };
     let candidates = FxHashSet::from_iter(module.ids().filter(|&id| is_candidate(id)));
     let callers = candidates.iter().flat_map(|&id| references.naming(id));
@@ -92,6 +94,14 @@ pub fn passes_floats(module: &Module, id: GlobalId) -> bool {
     module.global(id).header().is_some_and(|header| {
         header.result.is_floating() || header.parameters.iter().any(|one| one.ty.is_floating())
     })
+}
+
+/// Such as the `max()` of a random generator. LLVM folds no call on `long double`, so libstdc++'s
+/// distributions would take the logarithm of that constant for each number.
+fn may_be_limit(module: &Module, id: GlobalId) -> bool {
+    let global = module.global(id);
+    global.header().is_some_and(|header| header.parameters.is_empty())
+        && global.body().is_some_and(|body| !body.contains(" = ") && body.contains("ret i"))
 }
 
 fn may_be_kernel(module: &Module, id: GlobalId) -> bool {
@@ -130,7 +140,7 @@ fn classify(function: &Function, context: &Context) -> Option<Kind> {
         math_call(at).is_some_and(|it| !it.function.is_exact())
             || math::is_expanded_exactly(function, at)
     };
-    let is_small = size <= HELPER_INSTRUCTIONS && passes_floats(function.module, id);
+    let is_small = size <= HELPER_INSTRUCTIONS && passes_floats(function.module, id) || size == 1;
     let is_opaque = |at: Value| {
         function.op(at).is_call() && function.intrinsic(at).is_none() && math_call(at).is_none()
     };
