@@ -126,6 +126,7 @@ impl Plan {
             warms_up: cuts || !exits.is_empty(),
             speculates,
             shares_with_llvm: false,
+            spared: None,
         };
         let mut plan = Plan {
             stages,

@@ -18,7 +18,7 @@ use super::code::{Code, Variable};
 use super::hints;
 use super::machine::Machine;
 use crate::analysis::loops::{Overlaps, Reference, Survey};
-use crate::ir::{Block, Function, IntPredicate, Op, Value};
+use crate::ir::{Block, Function, IntPredicate, Intrinsic, Op, Value};
 
 /// A search often ends at once, so the original runs these first.
 const WARM_UP: i64 = 4;
@@ -31,6 +31,8 @@ pub struct Terms {
     /// With fewer iterations the original is faster.
     pub fewest: i64,
     pub most: Option<i64>,
+    /// How many iterations before the last are left to the original too. `None` if it may run all.
+    pub spared: Option<i64>,
     /// Whether it can stop early, and is then worth returning to.
     pub pauses: bool,
     pub warms_up: bool,
@@ -96,7 +98,7 @@ impl<'a> Gate<'a> {
     ) -> Gate<'a> {
         let body = &survey.body;
         let back_edge = code.terminator(body.latch).expect("a latch");
-        let results = results(code, survey, blocks);
+        let results = results(code, survey, blocks).filter(|_| terms.spared.is_none());
         let exit = code.successors(body.latch).find(|&to| to != body.header);
         let state = divert_entries(code, body.header, body.latch);
         let window = i64::from(terms.window);
@@ -193,6 +195,10 @@ impl<'a> Gate<'a> {
         }
         let least = counts.into_iter().reduce(|left, right| code.least(left, right));
         self.count = least.unwrap_or_else(|| code.number(i64::MAX));
+        if let Some(spared) = terms.spared {
+            let spared = code.number(spared);
+            self.count = code.call_intrinsic(Intrinsic::USubSat, &[self.count, spared]);
+        }
         let is_long = code.compare(IntPredicate::Uge, self.count, terms.fewest.max(1));
         code.require(is_long, self.give_up);
 

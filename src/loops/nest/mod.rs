@@ -135,6 +135,7 @@ impl Plan {
             warms_up: false,
             speculates: uneven.iter().any(|chain| chain.blocks.len() > 1),
             shares_with_llvm: false,
+            spared: None,
         };
         let slice = Slice::new(function, body, parallel.into_iter().collect());
         Some(Plan {

@@ -79,8 +79,10 @@ impl Division {
         code.call_intrinsic(Intrinsic::X86DoubleReciprocals, &[vector, vector, all_lanes])
     }
 
-    /// Whether some lane's exponent is outside the middle `2^-narrowness` of the format's range, or
-    /// `can_pass` is false. Moved up, the exponents within it start with so many ones.
+    /// Whether some lane's exponent is outside the middle `2^-narrowness` of the format's range.
+    /// Moved up, the exponents within it start with so many ones.
+    ///
+    /// Unless `can_pass`, only the NaN with all bits set does, whose quotient is a NaN either way.
     fn is_far_from_one(
         self,
         code: &mut Code,
@@ -90,18 +92,19 @@ impl Division {
     ) -> Value {
         let top = format_of(code, vector).bits() - 2;
         let bits = code.as_bits(vector);
-        let moved = code.with(Op::Add, bits, (1 << top) - (1 << (top - narrowness)));
-        let common = code.fold(Op::And, moved, self.lanes);
-        let ty = code.ty(common);
-        let ones = code.int_constant(ty.scalar(), (2 << top) - (2 << (top - narrowness)));
-        let none = code.zero(ty.scalar());
-        let tested = code.select(can_pass, ones, none);
-        let tested = code.splat(ty, tested);
-        let found = code.binary(Op::And, common, tested);
-        let is_outside = match narrowness {
-            1 => code.compare(IntPredicate::Eq, found, 0),
-            _ => code.icmp(IntPredicate::Ne, found, tested),
+        let either = |code: &mut Code, like: Value, usual: i128, otherwise: i128| {
+            let ty = code.ty(like);
+            let [usual, otherwise] = [usual, otherwise].map(|it| code.int_constant(ty.scalar(), it));
+            let chosen = code.select(can_pass, usual, otherwise);
+            code.splat(ty, chosen)
         };
+        let rise = either(code, bits, (1 << top) - (1 << (top - narrowness)), 0);
+        let moved = code.binary(Op::Add, bits, rise);
+        let common = code.fold(Op::And, moved, self.lanes);
+        let ones = either(code, common, (2 << top) - (2 << (top - narrowness)), -1);
+        let zeros = code.not(common);
+        let missing = code.binary(Op::And, zeros, ones);
+        let is_outside = code.compare(IntPredicate::Ne, missing, 0);
         code.any(is_outside)
     }
 

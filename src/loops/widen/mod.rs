@@ -12,6 +12,7 @@ mod compensated;
 mod cost;
 mod division;
 mod extremum;
+mod feedback;
 mod graph;
 mod memory;
 mod read;
@@ -23,6 +24,7 @@ mod totals;
 use alignment::Alignment;
 use carried::{Merge, Roles};
 use cost::{Costs, Shape};
+use feedback::feeds_itself;
 use graph::{Form, Graph, Home, Kind};
 use memory::Group;
 use schedule::Schedule;
@@ -127,6 +129,7 @@ impl Plan {
             window: shape.lanes * shape.registers,
             fewest,
             most: has_narrow_index.then_some(i64::from(i32::MAX) - 256),
+            spared: feeds_itself(function, survey, &graph, &roles).then_some(feedback::NEWEST),
             pauses: !graph.leaves.is_empty() || compared.count() > 0,
             warms_up: has_exits,
             speculates,
