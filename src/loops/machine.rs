@@ -68,6 +68,12 @@ impl Machine {
         self.narrowest_masked.is_some_and(|narrowest| bits_of(element) >= narrowest)
     }
 
+    /// Whether LLVM narrows the lanes of a mask that comes from another block. A mask that meets it
+    /// is then narrowed and widened again, which takes five instructions.
+    pub fn packs_masks(&self) -> bool {
+        self.is_x86 && !self.has_avx512
+    }
+
     /// Whether a load within a page that the program reads cannot fault. Arm's memory tags guard
     /// every 16 bytes.
     pub fn protects_whole_pages(&self) -> bool {

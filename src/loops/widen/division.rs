@@ -94,7 +94,8 @@ impl Division {
         let bits = code.as_bits(vector);
         let either = |code: &mut Code, like: Value, usual: i128, otherwise: i128| {
             let ty = code.ty(like);
-            let [usual, otherwise] = [usual, otherwise].map(|it| code.int_constant(ty.scalar(), it));
+            let [usual, otherwise] =
+                [usual, otherwise].map(|it| code.int_constant(ty.scalar(), it));
             let chosen = code.select(can_pass, usual, otherwise);
             code.splat(ty, chosen)
         };

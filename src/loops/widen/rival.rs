@@ -1,9 +1,9 @@
 //! Which loops LLVM's own vectorizer would do worse, or not at all.
 
 use super::Plan;
-use super::graph::{Graph, Kind};
+use super::graph::{Graph, Id, Kind};
 use crate::analysis::loops::Survey;
-use crate::ir::{Function, Op};
+use crate::ir::{Function, Op, Type};
 use crate::loops::Site;
 use crate::loops::hints::{self, Wish};
 use crate::loops::verdict::Deed;
@@ -14,8 +14,10 @@ const WORK_FOR_CHECKED_GATHERS: usize = 8;
 impl Plan {
     /// LLVM vectorizes the rest itself. Under a pragma it also reorders sums as it likes.
     pub(super) fn outdoes_llvm(&self, function: &Function, site: &Site, survey: &Survey) -> bool {
-        // The batch has counted on it.
-        if hints::stage(function, site.back_edge) == Some(hints::Stage::Vector) {
+        // A batch has counted on its vector stage.
+        if hints::stage(function, site.back_edge) == Some(hints::Stage::Vector)
+            || self.machine.packs_masks() && self.joins_flag_to_mask(function)
+        {
             return true;
         }
         let deeds = self.deeds();
@@ -41,6 +43,20 @@ impl Plan {
             || hints::is_forked(function, site.back_edge)
             || has_side_exits && work > 0
             || has_gather && may_overlap && work >= WORK_FOR_CHECKED_GATHERS
+    }
+
+    /// As in `x[i] < limit && is_enabled`.
+    fn joins_flag_to_mask(&self, function: &Function) -> bool {
+        let graph = &self.graph;
+        let is_flag = |&id: &Id| {
+            graph[id].ty == Type::BOOL
+                && matches!(graph[id].kind, Kind::Uniform(value, _) if !function.is_constant(value))
+        };
+        let mut masks =
+            self.schedule.nodes_from(0).map(|id| &graph[id]).filter(|it| it.ty == Type::BOOL);
+        masks.any(|it| {
+            it.inputs.iter().any(is_flag) && !it.inputs.iter().all(|&id| graph.is_uniform(id))
+        })
     }
 
     /// LLVM makes both stores of `p[i] = x; if (c) p[i] = y`, and merges those of
