@@ -274,7 +274,6 @@ impl Copier<'_> {
         for (load, store) in plan.watched.iter().filter(|pair| pair.0.at == load) {
             let last = code.with(Op::Sub, self.size, 1);
             let meets = gate.meets(code, store, start, last, address, load.size);
-            let meets = code.freeze(meets);
             let is_apart = code.not(meets);
             let cut = self.cut(code);
             code.expect(is_apart, cut);

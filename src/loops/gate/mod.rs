@@ -270,6 +270,9 @@ impl<'a> Gate<'a> {
         let lowest = self.address_in(code, store, lowest);
         let low = code.offset(lowest, 1 - size as i64);
         let low = code.as_number(low);
+        // The address of a store that is never made may be poison. A frozen result would keep an
+        // inner loop from counting this test.
+        let low = code.freeze(low);
         let width = code.with(Op::Mul, further, step.wrapping_abs());
         let width = code.with(Op::Add, width, (store.size + size) as i64 - 1);
         let addresses = code.as_number(pointers);

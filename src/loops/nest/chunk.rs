@@ -126,8 +126,6 @@ impl<'a> Chunk<'a> {
                 let size = load.size + (step.abs() * further) as u64;
                 let further = code.number(further);
                 let meets = self.gate.meets(code, store, self.index, further, lowest, size);
-                // The address of a store that is never made may be poison.
-                let meets = code.freeze(meets);
                 let is_apart = code.not(meets);
                 code.expect(is_apart, self.leave);
             }
