@@ -27,7 +27,7 @@ pub fn reordering(
 ) -> Result<Overlaps, Obstacle> {
     let mut overlaps = survey.overlaps();
     for store in references.iter().filter(|reference| reference.writes) {
-        for other in references.iter().filter(|other| other.path.is_some()) {
+        for other in references.iter().filter(|other| other.course().is_some()) {
             let is_same = store.coincides_with(other);
             if std::ptr::eq(store, other)
                 || !survey.may_conflict(store, other)

@@ -166,6 +166,17 @@ impl Body {
         self.blocks.iter().any(|&block| self.reaches(block, block))
     }
 
+    /// The loops directly inside it, if it holds them whole.
+    pub fn inner_loops(&self, function: &Function) -> impl Iterator<Item = Body> {
+        let own = self.loops.of(self.header);
+        let ids = self.blocks.iter().filter_map(move |&block| {
+            let id = self.loops.of(block)?;
+            (self.loops.get(id).header == block && self.loops.get(id).parent == own).then_some(id)
+        });
+        let bodies = ids.filter_map(|id| Body::whole(function, &self.loops, id));
+        bodies.filter(|inner| inner.blocks.iter().all(|&block| self.contains(block)))
+    }
+
     /// Whether one iteration can run `first` and later `second`.
     pub fn may_precede(&self, function: &Function, first: Value, second: Value) -> bool {
         let (Some(from), Some(to)) = (function.block_of(first), function.block_of(second)) else {
@@ -178,6 +189,12 @@ impl Body {
     pub fn next_of(&self, function: &Function, phi: Value) -> Value {
         let mut incoming = function.incoming(phi);
         incoming.find(|&(_, from)| from == self.latch).expect("a phi of the header").0
+    }
+
+    /// What it has in the first iteration, if that is one value on every way in.
+    pub fn start_of(&self, function: &Function, phi: Value) -> Option<Value> {
+        let mut starts = function.incoming(phi).filter(|it| it.1 != self.latch).map(|it| it.0);
+        starts.next().filter(|&first| starts.all(|other| other == first))
     }
 
     pub fn is_carried(&self, function: &Function, value: Value) -> bool {

@@ -27,11 +27,15 @@ pub struct Affine {
 }
 
 impl Affine {
-    fn new(start: Linear, step: Option<i64>) -> Affine {
+    pub(super) fn new(start: Linear, step: Option<i64>) -> Affine {
         Affine { start, step, widenings: SmallVec::new() }
     }
 
-    fn add(&mut self, other: &Affine, factor: i64, bits: u32) {
+    pub(super) fn of_constant(constant: i64) -> Affine {
+        Affine::new(Linear::of_constant(constant), Some(0))
+    }
+
+    pub(super) fn add(&mut self, other: &Affine, factor: i64, bits: u32) {
         self.start.add(&other.start, factor, bits);
         let steps = self.step.zip(other.step);
         self.step = steps.map(|(a, b)| wrapped(a.wrapping_add(b.wrapping_mul(factor)), bits));
@@ -150,7 +154,7 @@ impl Evolution {
             return self.affine(only);
         }
         if let Some(sum) = Sum::of(function, at) {
-            let mut affine = Affine::new(Linear::of_constant(sum.constant), Some(0));
+            let mut affine = Affine::of_constant(sum.constant);
             for (value, factor) in sum.terms {
                 affine.add(&self.affine(value)?, factor, bits);
             }
@@ -165,7 +169,7 @@ impl Evolution {
                 Some(Affine { start: Linear::of_value(at), step: None, ..moving })
             }
             (Op::Trunc, _) => {
-                let mut affine = Affine::new(Linear::default(), Some(0));
+                let mut affine = Affine::of_constant(0);
                 affine.add(&of(0)?, 1, bits);
                 Some(affine)
             }
@@ -186,7 +190,7 @@ impl Evolution {
 }
 
 fn widened(narrow: &Affine, widening: Value) -> Option<Affine> {
-    let mut affine = Affine::new(Linear::default(), Some(0));
+    let mut affine = Affine::of_constant(0);
     affine.add(narrow, 1, 32);
     affine.widenings.push(widening);
     affine.step.is_none_or(|step| step.unsigned_abs() <= LARGEST_WIDENED_STEP).then_some(affine)

@@ -14,6 +14,7 @@ mod ranges;
 mod references;
 mod spacing;
 mod survey;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
@@ -27,3 +28,4 @@ pub use ranges::counter_range;
 pub use references::Reference;
 pub use spacing::{Chain, Spacing};
 pub use survey::Survey;
+pub use sweep::{Reach, Sweep};

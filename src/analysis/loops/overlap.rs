@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::{Affine, Reference};
+use super::{Affine, Reach, Reference};
 
 /// No transformation moves anything over more iterations than this.
 const FARTHEST: i64 = 256;
@@ -17,6 +17,8 @@ pub struct Stream {
     pub path: Affine,
     /// What they touch in one iteration, from `path`.
     pub bytes: Range<i64>,
+    /// How far an inner loop takes them from there.
+    pub reach: Option<Reach>,
 }
 
 /// What must hold at run time. Streams are named by their indices.
@@ -109,16 +111,20 @@ impl Overlaps {
     }
 
     fn stream_of(&mut self, reference: &Reference) -> Option<usize> {
-        let path = reference.path.as_ref()?;
+        let path = reference.course()?;
+        let reach = reference.sweep.as_ref().map(|sweep| sweep.reach.clone());
         let numbers = [path.start.constant, path.step.unwrap_or(0)];
         if numbers.iter().any(|number| number.unsigned_abs() > LARGEST) {
             return None;
         }
-        let known = self.streams.iter().position(|it| it.path.start.terms == path.start.terms);
+        let known = self
+            .streams
+            .iter()
+            .position(|it| it.path.start.terms == path.start.terms && it.reach == reach);
         let index = known.unwrap_or(self.streams.len());
         if known.is_none() {
             let bytes = reference.offset..reference.offset;
-            self.streams.push(Stream { path: path.clone(), bytes });
+            self.streams.push(Stream { path: path.clone(), bytes, reach });
         }
         let stream = &mut self.streams[index];
         let start = stream.offset_of(reference);
@@ -129,7 +135,7 @@ impl Overlaps {
 
 impl Stream {
     fn offset_of(&self, member: &Reference) -> i64 {
-        let constant = member.path.as_ref().map_or(0, |path| path.start.constant);
+        let constant = member.course().map_or(0, |path| path.start.constant);
         constant - self.path.start.constant + member.offset
     }
 }

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Affine, Body};
+use super::{Affine, Body, Sweep};
 use crate::analysis::Access;
 use crate::analysis::objects::{Objects, origins};
 use crate::analysis::tags::{Tags, elements};
@@ -25,11 +25,18 @@ pub struct Reference {
     pub size: u64,
     /// That of `pointer`, if it is affine.
     pub path: Option<Affine>,
+    /// Of a load without a path, if it has one in an inner loop.
+    pub sweep: Option<Sweep>,
 }
 
 impl Reference {
     pub fn step(&self) -> Option<i64> {
         self.path.as_ref()?.step
+    }
+
+    /// Where it is in each iteration, or where its sweep starts.
+    pub fn course(&self) -> Option<&Affine> {
+        self.path.as_ref().or(self.sweep.as_ref().map(|sweep| &sweep.start))
     }
 
     /// How many bytes after this one `other` is, if that is the same in every iteration.
@@ -81,8 +88,15 @@ impl<'m> Reaches<'m> {
         let mut reaches = FxHashMap::default();
         let mut references = Vec::new();
         for &at in &body.instructions {
-            let mut reference =
-                Reference { at, writes: true, pointer: None, offset: 0, size: 0, path: None };
+            let mut reference = Reference {
+                at,
+                writes: true,
+                pointer: None,
+                offset: 0,
+                size: 0,
+                path: None,
+                sweep: None,
+            };
             let mut reach = Reach::default();
             if let Some(access) = Access::of(function, at) {
                 reference.writes = function.op(at) == Op::Store;

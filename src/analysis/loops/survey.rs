@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::references::{Reaches, may_stall};
-use super::{Body, Evolution, Exits, Overlaps, Reference, Test};
+use super::{Body, Evolution, Exits, Overlaps, Reference, Test, sweep};
 use crate::analysis::objects::{Objects, is_readable};
 use crate::ir::{Function, Integer, Op, Type, Value};
 use crate::library::Environment;
@@ -111,6 +111,7 @@ impl Survey {
             self.evolution = Evolution::new(function, &self.body, &|it| unchanged.contains(&it));
             self.exits = Exits::new(function, &self.body, &self.evolution);
             for reference in &mut self.references {
+                reference.sweep = None;
                 reference.path = reference.pointer.and_then(|it| self.evolution.affine(it));
             }
             let untenable = self.untenable_loads(function, may_doubt);
@@ -118,6 +119,9 @@ impl Survey {
                 break;
             }
             unchanged.retain(|it| self.doubts.contains(it) || round < 4 && !untenable.contains(it));
+        }
+        if !self.conflicts.is_empty() {
+            sweep::find(function, &self.body, &self.evolution, &mut self.references);
         }
     }
 
@@ -186,11 +190,8 @@ impl Survey {
     }
 
     fn constant_start(&self, function: &Function, phi: Value) -> Option<i128> {
-        let is_carried = self.body.is_carried(function, phi);
-        let entries =
-            is_carried.then(|| function.incoming(phi))?.filter(|it| it.1 != self.body.latch);
-        let mut starts = entries.map(|(start, _)| start);
-        let start = starts.next().filter(|&first| starts.all(|other| other == first))?;
+        let start =
+            self.body.is_carried(function, phi).then(|| self.body.start_of(function, phi))??;
         Some(function.as_int(start)?.signed())
     }
 

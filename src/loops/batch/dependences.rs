@@ -91,7 +91,7 @@ impl Dependences<'_, '_, '_> {
 
     pub fn passing(&self, moved: &Reference, passed: &Reference, lessons: &Lessons) -> Passing {
         let is_load = moved.pointer.is_some() && !moved.writes;
-        if moved.path.is_some() && passed.path.is_some() {
+        if moved.course().is_some() && passed.path.is_some() {
             let is_possible = self.let_pass(&mut Overlaps::default(), moved, passed);
             if is_possible { Passing::Checked } else { Passing::Never }
         } else if is_load && passed.step().is_some() && !lessons.tied.contains(&moved.at) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Snapshot;
-use crate::analysis::loops::{Check, Overlaps, Stream, Survey, Test};
+use crate::analysis::loops::{Check, Overlaps, Reach, Reference, Stream, Survey, Test};
 use crate::ir::{IntPredicate, Intrinsic, Op, Type, Value};
 use crate::loops::code::Code;
 use crate::loops::machine::Machine;
@@ -11,6 +11,8 @@ use crate::loops::machine::Machine;
 /// A step that is known only at run time must be below this, and the iterations below twice this,
 /// so that no product of the two overflows.
 const LARGEST_STEP: i64 = 1 << 30;
+/// Of an inner loop, for the same reason.
+const LARGEST_DISTANCE: i64 = 1 << 38;
 
 /// The narrow values whose widenings the addresses and the counted tests take to be affine.
 pub fn widenings(survey: &Survey) -> BTreeSet<Value> {
@@ -18,7 +20,7 @@ pub fn widenings(survey: &Survey) -> BTreeSet<Value> {
         Test::Bound { path, .. } => Some(path),
         Test::Invariant { .. } => None,
     });
-    let addresses = survey.references.iter().filter_map(|reference| reference.path.as_ref());
+    let addresses = survey.references.iter().filter_map(Reference::course);
     bounds.chain(addresses).flat_map(|path| path.widenings.iter().copied()).collect()
 }
 
@@ -45,6 +47,8 @@ pub struct Span<'a> {
 struct Placed {
     start: Value,
     step: Value,
+    /// From the first round of its inner loop to the last.
+    reach: Option<Value>,
 }
 
 /// The conditions under which `survey` is true, and `overlaps` allows moves over `window` iterations.
@@ -84,7 +88,8 @@ pub fn conditions(
             conditions.push(code.compare(IntPredicate::Ult, shifted, 2 * LARGEST_STEP));
             step
         };
-        placed.push(Placed { start, step });
+        let reach = stream.reach.as_ref().map(|it| reach(code, it, span.first, &mut conditions));
+        placed.push(Placed { start, step, reach });
     }
     let farthest = code.number(i64::from(window) - 1);
     let farthest = code.least(farthest, span.last_index);
@@ -126,12 +131,25 @@ pub fn conditions(
     conditions
 }
 
+fn reach(code: &mut Code, reach: &Reach, first: &Snapshot, conditions: &mut Vec<Value>) -> Value {
+    let distance = first.sum(code, &reach.distance);
+    let rounds = code.with(Op::UDiv, distance, reach.stride);
+    let covered = code.with(Op::Mul, rounds, reach.stride);
+    conditions.push(code.icmp(IntPredicate::Eq, covered, distance));
+    conditions.push(code.compare(IntPredicate::Ult, distance, LARGEST_DISTANCE));
+    code.with(Op::Mul, rounds, reach.step)
+}
+
 /// The first byte of all iterations, and the one after the last.
 fn bounds(code: &mut Code, stream: &Stream, placed: &Placed, last_index: Value) -> (Value, Value) {
     let end = code.stepped(placed.start, placed.step, last_index);
     let falls = code.compare(IntPredicate::Slt, placed.step, 0);
-    let low = code.select(falls, end, placed.start);
-    let high = code.select(falls, placed.start, end);
+    let mut low = code.select(falls, end, placed.start);
+    let mut high = code.select(falls, placed.start, end);
+    if let Some((reach, bytes)) = stream.reach.as_ref().zip(placed.reach) {
+        let further = if reach.step < 0 { &mut low } else { &mut high };
+        *further = code.binary(Op::Add, *further, bytes);
+    }
     (code.with(Op::Add, low, stream.bytes.start), code.with(Op::Add, high, stream.bytes.end))
 }
 

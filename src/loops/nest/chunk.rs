@@ -96,7 +96,7 @@ impl<'a> Chunk<'a> {
         let Access { ty, size, align, pointer: original, .. } =
             Access::of(code, reference.at).expect("a plain load");
         let step = self.plan.spacing.of(original).expect("evenly spaced addresses").step;
-        if reference.path.is_none() {
+        if reference.course().is_none() {
             self.leave_if_pending(code, reference, pointer, step);
         }
         if step == 0 {
@@ -115,7 +115,7 @@ impl<'a> Chunk<'a> {
         code.select(is_due, stored, loaded)
     }
 
-    /// The gate has checked the loads whose addresses no inner loop changes.
+    /// The gate has checked the loads whose course it knows.
     fn leave_if_pending(&self, code: &mut Code, load: &Reference, pointer: Value, step: i64) {
         let survey = self.gate.survey;
         let further = i64::from(self.lanes) - 1;

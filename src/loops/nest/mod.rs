@@ -131,7 +131,7 @@ impl Plan {
             window: *widths.first()?,
             fewest: (*widths.last()?).into(),
             most: None,
-            pauses: at_risk.iter().any(|load| load.path.is_none()),
+            pauses: at_risk.iter().any(|load| load.course().is_none()),
             warms_up: false,
             speculates: uneven.iter().any(|chain| chain.blocks.len() > 1),
             shares_with_llvm: false,
