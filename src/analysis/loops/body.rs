@@ -166,6 +166,12 @@ impl Body {
         self.blocks.iter().any(|&block| self.reaches(block, block))
     }
 
+    /// Whether a branch from `block` leaves the innermost loop that holds it.
+    pub fn leaves_inner_loop(&self, block: Block) -> bool {
+        let own = self.loops.of(block).expect("a block of a loop");
+        self.successors(block).any(|to| !self.loops.contains(own, to))
+    }
+
     /// The loops directly inside it, if it holds them whole.
     pub fn inner_loops(&self, function: &Function) -> impl Iterator<Item = Body> {
         let own = self.loops.of(self.header);

@@ -7,6 +7,7 @@
 mod body;
 mod evolution;
 mod exits;
+mod guesses;
 mod linear;
 mod nesting;
 mod overlap;

@@ -1,8 +1,9 @@
 //! How a value differs between neighbouring iterations that go through their inner loops in step.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::evolution::Sum;
+use super::guesses::{self, Wanted};
 use super::{Body, Survey};
 use crate::ir::{Block, Flags, Function, IntPredicate, Op, Value};
 
@@ -16,12 +17,12 @@ const MOST_ROUNDS: usize = 8;
 pub struct Even {
     pub step: i64,
     /// Whether it does not wrap as a signed number, unless one of the values is poison.
-    is_exact: bool,
+    pub(super) is_exact: bool,
     /// Whether it holds only if none of the values is poison, as of an address that is used.
     pub needs_use: bool,
 }
 
-const SAME: Even = Even { step: 0, is_exact: true, needs_use: false };
+pub(super) const SAME: Even = Even { step: 0, is_exact: true, needs_use: false };
 
 /// An inner loop whose blocks follow each other, and may each leave it for the same block.
 pub struct Chain {
@@ -30,10 +31,11 @@ pub struct Chain {
     pub exit: Block,
 }
 
-/// It holds for as long as none of the iterations changes what another loads, and they take the
-/// same branches, apart from those of the [uneven](Spacing::uneven) chains.
+/// It holds for as long as none of the iterations changes what another loads, the [`guesses`] are
+/// right, and they take the same branches, apart from those of the [uneven](Spacing::uneven) chains.
 pub struct Spacing {
     values: FxHashMap<Value, Option<Even>>,
+    guessed: FxHashSet<Value>,
     chains: Vec<Chain>,
 }
 
@@ -70,7 +72,9 @@ impl Spacing {
     pub fn new(function: &Function, survey: &Survey) -> Option<Spacing> {
         let headers = survey.body.blocks[1..].iter();
         let chains = headers.filter_map(|&it| Chain::from(function, &survey.body, it)).collect();
-        let mut spacing = Spacing { values: FxHashMap::default(), chains };
+        let mut spacing =
+            Spacing { values: FxHashMap::default(), guessed: FxHashSet::default(), chains };
+        let wanted = Wanted::new(function, survey);
         let Survey { body, evolution, .. } = survey;
         for _ in 0..MOST_ROUNDS {
             let mut has_changed = false;
@@ -87,7 +91,7 @@ impl Spacing {
                     let values = body.incoming(function, at).map(|(value, _)| value);
                     values.filter(is_known).map(|value| spacing.of(value)).reduce(joined).flatten()
                 } else {
-                    spacing.derived(function, at)
+                    spacing.derived_or_guessed(function, at, &wanted)
                 };
                 let found = found.filter(|even| even.step.abs() <= LARGEST_STEP);
                 has_changed |= spacing.values.insert(at, found) != Some(found);
@@ -117,6 +121,31 @@ impl Spacing {
         let block = function.block_of(phi);
         self.uneven(function)
             .any(|chain| block == Some(chain.blocks[0]) || block == Some(chain.exit))
+    }
+
+    /// Of an operation whose spacing is left for run time: whether its operands are signed.
+    pub fn guess(&self, function: &Function, at: Value) -> Option<bool> {
+        guesses::is_signed(function, at).filter(|_| self.guessed.contains(&at))
+    }
+
+    pub fn has_guesses(&self) -> bool {
+        !self.guessed.is_empty()
+    }
+
+    fn derived_or_guessed(
+        &mut self,
+        function: &Function,
+        at: Value,
+        wanted: &Wanted,
+    ) -> Option<Even> {
+        self.guessed.remove(&at);
+        let derived = self.derived(function, at);
+        if derived.is_some_and(|it| !it.needs_use || !wanted.is_tested(at)) {
+            return derived;
+        }
+        let guess = wanted.guess(function, at, |value| self.of(value));
+        self.guessed.extend(guess.map(|_| at));
+        guess.or(derived)
     }
 
     fn derived(&self, function: &Function, at: Value) -> Option<Even> {

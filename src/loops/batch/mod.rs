@@ -119,6 +119,7 @@ impl Plan {
         let terms = Terms {
             overlaps,
             window: BLOCK,
+            shortest_pause: BLOCK,
             fewest: 0,
             most: None,
             pauses: survey.exits.open.len() + survey.doubts.len() + watched.len() + validated.len()

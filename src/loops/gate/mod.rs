@@ -28,6 +28,8 @@ pub struct Terms {
     pub overlaps: Overlaps,
     /// The most iterations that it runs out of order.
     pub window: u32,
+    /// The iterations among which the original finds what has stopped it.
+    pub shortest_pause: u32,
     /// With fewer iterations the original is faster.
     pub fewest: i64,
     pub most: Option<i64>,
@@ -66,7 +68,7 @@ pub struct Gate<'a> {
     pub give_up: Block,
     pub pause: Block,
     pause_length: Variable,
-    window: i64,
+    shortest_pause: i64,
     /// The iterations until the original returns to the gate, and where that starts.
     way_back: Option<(Variable, Block)>,
     finish: Option<Finish>,
@@ -101,8 +103,8 @@ impl<'a> Gate<'a> {
         let results = results(code, survey, blocks).filter(|_| terms.spared.is_none());
         let exit = code.successors(body.latch).find(|&to| to != body.header);
         let state = divert_entries(code, body.header, body.latch);
-        let window = i64::from(terms.window);
-        let pause_length = code.number(window);
+        let shortest_pause = i64::from(terms.shortest_pause);
+        let pause_length = code.number(shortest_pause);
         let pause_length = code.variable_from(pause_length);
         let [resume, give_up, pause, start] = [(); 4].map(|()| code.block());
         let warm_up = code.number(WARM_UP);
@@ -149,7 +151,7 @@ impl<'a> Gate<'a> {
             give_up,
             pause,
             pause_length,
-            window,
+            shortest_pause,
             way_back: terms.pauses.then_some((countdown, start)),
             finish: results.zip(exit).map(|(results, exit)| Finish { ends: never, exit, results }),
             locations: locations.into_iter().map(str::to_owned).collect(),
@@ -335,8 +337,8 @@ impl<'a> Gate<'a> {
             let value = self.first.induction(code, *phi, step, done);
             code.set(self.state_of(*phi), value);
         }
-        let was_worthwhile = code.compare(IntPredicate::Uge, done, 2 * self.window);
-        let shortest = code.number(self.window);
+        let was_worthwhile = code.compare(IntPredicate::Uge, done, 2 * self.shortest_pause);
+        let shortest = code.number(self.shortest_pause);
         let length = code.get(self.pause_length);
         let length = code.select(was_worthwhile, shortest, length);
         code.set(self.pause_length, length);

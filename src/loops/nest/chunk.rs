@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Plan;
 use crate::analysis::Access;
 use crate::analysis::loops::{Chain, Reference};
-use crate::ir::{Block, Detail, Instruction, Op, Type, Value};
+use crate::ir::{Block, Detail, Instruction, IntPredicate, Op, Type, Value};
 use crate::loops::clone::Editor;
 use crate::loops::code::{Code, Variable};
 use crate::loops::gate::Gate;
@@ -86,6 +86,39 @@ impl<'a> Chunk<'a> {
             None => code.extract_element(value, lane),
             Some(even) => code.with(Op::Add, value, even.step * i64::from(lane)),
         }
+    }
+
+    /// From the first lane's `value` of what is evenly spaced.
+    fn last_lane(&self, code: &mut Code, original: Value, value: Value) -> Value {
+        let step = self.plan.spacing.of(original).expect("an even spacing").step;
+        let distance = step * i64::from(self.lanes - 1);
+        match code.ty(value) {
+            Type::PTR => code.offset(value, distance),
+            _ => code.with(Op::Add, value, distance),
+        }
+    }
+
+    fn check_guess(&self, code: &mut Code, original: Value, operands: &[Value], first: Value) {
+        let Some(is_signed) = self.plan.spacing.guess(code, original) else { return };
+        let order = if is_signed { IntPredicate::Sle } else { IntPredicate::Ule };
+        let mut holds = code.truth(true);
+        let mut lasts: SmallVec<[Value; 4]> = operands.into();
+        for (index, &operand) in operands.iter().enumerate() {
+            let source = code.operand(original, index);
+            let Some(even) = self.plan.spacing.of(source).filter(|it| it.step != 0) else {
+                continue;
+            };
+            lasts[index] = self.last_lane(code, source, operand);
+            let predicate = if even.step > 0 { order } else { order.swapped() };
+            let has_no_wrap = code.icmp(predicate, operand, lasts[index]);
+            holds = code.binary(Op::And, holds, has_no_wrap);
+        }
+        let last = code.speculate(original, &lasts);
+        let expected = self.last_lane(code, original, first);
+        let is_even = code.icmp(IntPredicate::Eq, last, expected);
+        let holds = code.binary(Op::And, holds, is_even);
+        let holds = code.freeze(holds);
+        code.expect(holds, self.leave);
     }
 
     fn pending_at(&self, reference: &Reference) -> Option<&Pending<'_>> {
@@ -286,7 +319,11 @@ impl Editor for Chunk<'_> {
             }
             Some(load) => self.load(code, load, operands[0]),
             None if !code.op(original).is_terminator() => match self.plan.spacing.of(original) {
-                Some(_) => code.speculate(original, operands),
+                Some(_) => {
+                    let first = code.speculate(original, operands);
+                    self.check_guess(code, original, operands, first);
+                    first
+                }
                 None => self.lanewise(code, original),
             },
             None => {

@@ -129,9 +129,10 @@ impl Plan {
         let terms = Terms {
             overlaps,
             window: *widths.first()?,
+            shortest_pause: *widths.last()?,
             fewest: (*widths.last()?).into(),
             most: None,
-            pauses: at_risk.iter().any(|load| load.course().is_none()),
+            pauses: spacing.has_guesses() || at_risk.iter().any(|load| load.course().is_none()),
             warms_up: false,
             speculates: uneven.iter().any(|chain| chain.blocks.len() > 1),
             shares_with_llvm: false,
@@ -170,7 +171,6 @@ impl Plan {
         let gate = Gate::open(code, survey, &site.blocks, &site.machine, &self.terms);
         let none = code.number(0);
         let done = code.variable_from(none);
-        let stop = code.block();
         for (position, &lanes) in self.widths.iter().enumerate() {
             let after = code.block();
             let is_long = code.compare(IntPredicate::Uge, gate.count, lanes.into());
@@ -184,15 +184,14 @@ impl Plan {
             code.require(pays, after);
             let last = code.with(Op::Sub, gate.count, lanes.into());
             let index = if self.is_repeatable { code.least(index, last) } else { index };
-            chunk::write(code, self, &gate, lanes, index, stop);
+            // A narrower chunk may still fit before an edge.
+            chunk::write(code, self, &gate, lanes, index, after);
             let index = code.with(Op::Add, index, lanes.into());
             code.set(done, index);
             let back_edge = code.jump(head);
             gate.describe(code, back_edge, &hints::FINISHED);
             code.enter(after);
         }
-        code.jump(stop);
-        code.enter(stop);
         let done = code.get(done);
         gate.close(code, done, repairs);
     }

@@ -127,6 +127,7 @@ impl Plan {
         let terms = Terms {
             overlaps,
             window: shape.lanes * shape.registers,
+            shortest_pause: shape.lanes * shape.registers,
             fewest,
             most: has_narrow_index.then_some(i64::from(i32::MAX) - 256),
             spared: feeds_itself(function, survey, &graph, &roles).then_some(feedback::NEWEST),
