@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::float::{Format, MathFn};
-use crate::ir::{Compound, Function, Intrinsic, Op, Type, Value};
+use crate::ir::{Compound, Flags, Function, Intrinsic, Op, Type, Value};
 use crate::library::{MathCall, Spelling};
 use crate::loops::machine::{Machine, bits_of};
 use crate::math;
@@ -116,4 +116,12 @@ pub fn has_vector_form(
 
 pub fn uses_divider(function: &Function, at: Value) -> bool {
     function.op(at) == Op::FDiv || math::named_function(function, at) == Some(MathFn::Sqrt)
+}
+
+/// What stands for `at` without its flags. Only a signed conversion is one instruction on x86.
+pub fn lanewise_op(function: &Function, at: Value) -> Op {
+    let is_signed = function.op(at) == Op::UIToFP
+        && function.flags(at).contains(Flags::NNEG)
+        && function.ty(function.operand(at, 0)) == Type::I32;
+    if is_signed { Op::SIToFP } else { function.op(at) }
 }

@@ -1,8 +1,8 @@
 //! Integer operations that keep neighbouring iterations evenly spaced, except at an edge: a test of
 //! an index, a clamp, a remainder, a widening. They are taken to do so, and checked at run time.
 //!
-//! Each is monotonic and never steeper than its operand. So where no operand wraps, the first
-//! iteration and the last speak for all between.
+//! A test is monotonic, and the others can only lose ground to their operand. So where no operand
+//! wraps, the first iteration and the last speak for all between.
 
 use rustc_hash::FxHashSet;
 
@@ -19,6 +19,8 @@ pub(super) struct Wanted {
     /// What decides a branch, and what ends an inner loop.
     tests: FxHashSet<Value>,
     exits: FxHashSet<Value>,
+    /// Whether a clamp of an inner loop's end is taken to hold it still, as in `min(i, taps)`.
+    pub holds_ends: bool,
 }
 
 /// Whether `at` reads its operands as signed numbers; `None` if it is no such operation.
@@ -28,7 +30,8 @@ pub fn is_signed(function: &Function, at: Value) -> Option<bool> {
             .int_predicate(at)
             .filter(|it| !matches!(it, IntPredicate::Eq | IntPredicate::Ne))
             .map(IntPredicate::is_signed),
-        (Op::SExt | Op::SRem, _) | (_, Some(Intrinsic::SMin | Intrinsic::SMax)) => Some(true),
+        (Op::SExt | Op::SRem | Op::Select, _)
+        | (_, Some(Intrinsic::SMin | Intrinsic::SMax | Intrinsic::Abs)) => Some(true),
         (Op::ZExt | Op::URem, _) | (_, Some(Intrinsic::UMin | Intrinsic::UMax)) => Some(false),
         _ => None,
     }
@@ -53,12 +56,20 @@ impl Wanted {
             addresses: behind(survey.references.iter().filter_map(|it| it.pointer).collect()),
             tests: conditions(&|_| true),
             exits: conditions(&|block| body.leaves_inner_loop(block)),
+            holds_ends: false,
         }
     }
 
     /// Whether a spacing that [needs a use](Even::needs_use) is not enough.
     pub fn is_tested(&self, at: Value) -> bool {
         self.tests.contains(&at)
+    }
+
+    pub fn clamps_end(&self, function: &Function, at: Value) -> bool {
+        function.op(at) == Op::Call
+            && !function.calls(at, Intrinsic::Abs)
+            && self.exits.contains(&at)
+            && !self.addresses.contains(&at)
     }
 
     pub fn guess(
@@ -71,7 +82,10 @@ impl Wanted {
         let op = function.op(at);
         let operands = &function.operands(at)[usize::from(op == Op::Call)..];
         let is_wanted = (self.is_tested(at) || self.addresses.contains(&at))
-            && matches!(function.ty(operands[0]), Type::I32 | Type::I64 | Type::PTR);
+            && matches!(
+                function.ty(operands[usize::from(op == Op::Select)]),
+                Type::I32 | Type::I64 | Type::PTR
+            );
         let step_of = |&value| spacing_of(value).filter(|it| !it.needs_use).map(|it| it.step);
         let steps: Vec<_> =
             is_wanted.then(|| operands.iter().map(step_of).collect::<Option<_>>())??;
@@ -84,9 +98,19 @@ impl Wanted {
                 let modulus = function.as_int(operands[1]);
                 modulus.is_none_or(|it| it.unsigned() >= LEAST_MODULUS).then_some(step)?
             }
-            (Op::SExt | Op::ZExt, &[step]) | (Op::Call, &[step, 0] | &[0, step]) => step,
+            _ if self.holds_ends && self.clamps_end(function, at) => {
+                return steps.contains(&0).then_some(SAME);
+            }
+            (Op::SExt | Op::ZExt, &[step])
+            | (Op::Call, &[step, 0] | &[0, step])
+            | (Op::Select, &[0, step, 0] | &[0, 0, step]) => step,
+            (Op::Select, &[0, step, other]) if step == other => step,
             _ => return None,
         };
-        Some(Even { step, is_exact: is_signed || op == Op::ZExt, needs_use: false })
+        Some(if step == 0 {
+            SAME
+        } else {
+            Even { step, is_exact: is_signed || op == Op::ZExt, needs_use: false }
+        })
     }
 }

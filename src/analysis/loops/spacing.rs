@@ -70,11 +70,18 @@ impl Chain {
 
 impl Spacing {
     pub fn new(function: &Function, survey: &Survey) -> Option<Spacing> {
+        let mut wanted = Wanted::new(function, survey);
+        let spacing = Spacing::solve(function, survey, &wanted)?;
+        wanted.holds_ends = spacing.uneven(function).next().is_some()
+            && spacing.guessed.iter().any(|&at| wanted.clamps_end(function, at));
+        if wanted.holds_ends { Spacing::solve(function, survey, &wanted) } else { Some(spacing) }
+    }
+
+    fn solve(function: &Function, survey: &Survey, wanted: &Wanted) -> Option<Spacing> {
         let headers = survey.body.blocks[1..].iter();
         let chains = headers.filter_map(|&it| Chain::from(function, &survey.body, it)).collect();
         let mut spacing =
             Spacing { values: FxHashMap::default(), guessed: FxHashSet::default(), chains };
-        let wanted = Wanted::new(function, survey);
         let Survey { body, evolution, .. } = survey;
         for _ in 0..MOST_ROUNDS {
             let mut has_changed = false;
@@ -91,7 +98,7 @@ impl Spacing {
                     let values = body.incoming(function, at).map(|(value, _)| value);
                     values.filter(is_known).map(|value| spacing.of(value)).reduce(joined).flatten()
                 } else {
-                    spacing.derived_or_guessed(function, at, &wanted)
+                    spacing.derived_or_guessed(function, at, wanted)
                 };
                 let found = found.filter(|even| even.step.abs() <= LARGEST_STEP);
                 has_changed |= spacing.values.insert(at, found) != Some(found);

@@ -118,6 +118,7 @@ impl Plan {
         let checks = Terms::cost(&overlaps, survey, speculates);
         let terms = Terms {
             overlaps,
+            bounded: Vec::new(),
             window: BLOCK,
             shortest_pause: BLOCK,
             fewest: 0,

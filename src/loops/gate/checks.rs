@@ -1,6 +1,7 @@
 //! What the analysis left for run time.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use super::Snapshot;
 use crate::analysis::loops::{Check, Overlaps, Reach, Reference, Stream, Survey, Test};
@@ -41,6 +42,27 @@ pub struct Span<'a> {
     pub second: &'a Snapshot,
     pub last: &'a Snapshot,
     pub last_index: Value,
+}
+
+/// An affine number of 64 bits that must stay within a range.
+pub struct Bounded {
+    pub value: Value,
+    pub range: Range<i64>,
+}
+
+impl Bounded {
+    pub const LARGEST_STEP: u64 = 1 << 16;
+    /// So that it cannot wrap around into the range again.
+    const MOST_ITERATIONS: i64 = 1 << 46;
+
+    pub fn conditions(&self, code: &mut Code, span: &Span) -> [Value; 3] {
+        let Range { start, end } = self.range;
+        let [first, last] = [span.first, span.last].map(|snapshot| {
+            let above = code.with(Op::Sub, snapshot.get(self.value), start);
+            code.compare(IntPredicate::Ult, above, end - start)
+        });
+        [first, last, code.compare(IntPredicate::Ult, span.last_index, Self::MOST_ITERATIONS)]
+    }
 }
 
 /// A stream at run time.

@@ -10,7 +10,7 @@ mod count;
 mod repairs;
 mod snapshot;
 
-pub use checks::room_in_page;
+pub use checks::{Bounded, room_in_page};
 pub use repairs::{Repairs, used_outside};
 pub use snapshot::Snapshot;
 
@@ -26,6 +26,7 @@ const WARM_UP: i64 = 4;
 /// What a faster version asks of its gate.
 pub struct Terms {
     pub overlaps: Overlaps,
+    pub bounded: Vec<Bounded>,
     /// The most iterations that it runs out of order.
     pub window: u32,
     /// The iterations among which the original finds what has stopped it.
@@ -209,6 +210,7 @@ impl<'a> Gate<'a> {
         let span =
             checks::Span { first: &self.first, second: &self.second, last: &self.last, last_index };
         let mut conditions = checks::conditions(code, survey, &terms.overlaps, terms.window, &span);
+        conditions.extend(terms.bounded.iter().flat_map(|it| it.conditions(code, &span)));
         conditions.extend(terms.speculates.then(|| checks::traps_are_off(code, machine)));
         let frozen: Vec<_> = conditions.into_iter().map(|it| code.freeze(it)).collect();
         if let Some(all) = frozen.into_iter().reduce(|a, b| code.binary(Op::And, a, b)) {

@@ -11,6 +11,7 @@ use crate::loops::clone::Editor;
 use crate::loops::code::{Code, Variable};
 use crate::loops::gate::Gate;
 use crate::loops::hints;
+use crate::loops::operations::lanewise_op;
 use crate::math;
 
 /// A store that waits for the end of the chunk.
@@ -251,7 +252,7 @@ impl<'a> Chunk<'a> {
     }
 
     fn lanewise(&self, code: &mut Code, at: Value) -> Value {
-        let op = code.op(at);
+        let op = lanewise_op(code, at);
         if let Detail::Indices(path) = code.detail(at) {
             let member = path[0];
             let pair = self.value(code.operand(at, 0));

@@ -128,6 +128,7 @@ impl Plan {
         let is_repeatable = carried.is_empty() && at_risk.iter().all(is_kept_apart);
         let terms = Terms {
             overlaps,
+            bounded: Vec::new(),
             window: *widths.first()?,
             shortest_pause: *widths.last()?,
             fewest: (*widths.last()?).into(),

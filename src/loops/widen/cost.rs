@@ -168,8 +168,12 @@ impl Costs<'_, '_> {
         others >= HEAVY.max(2 * memory).max(divider)
     }
 
+    fn calls(&self) -> impl Iterator<Item = Id> {
+        self.nodes().filter(|&id| matches!(self.graph[id].kind, Kind::Math(..)))
+    }
+
     pub fn has_calls(&self) -> bool {
-        self.nodes().any(|id| matches!(self.graph[id].kind, Kind::Math(..)))
+        self.calls().next().is_some()
     }
 
     /// Whether it goes through arrays element by element.
@@ -261,10 +265,15 @@ impl Costs<'_, '_> {
             TINY_BODY..LONG_BODY => 2,
             _ => 1,
         };
+        // As with `sinf(2 * M_PI * t)`, where the calls fill only half as many registers as the rest.
+        let is_half = |id| 2 * lanes * bits_of(self.graph[id].ty) <= self.machine.vector_bits;
+        let wanted =
+            if has_calls && !is_lean && self.calls().all(is_half) { 2 * wanted } else { wanted };
         // A chunk holds all the structs that it takes apart or puts together.
         let strides = self.groups.iter().copied().flatten().map(|it| it.stride);
         let held = if has_calls { 0 } else { strides.filter(|&it| it > 1).sum() };
-        let room = self.machine.registers / 2 / kept.max(held);
+        // Beside a call's long chain, a sum in memory costs little.
+        let room = (self.machine.registers / 2 / kept.max(held)).max(if has_calls { 2 } else { 1 });
         let registers = wanted.min(room).min(most / lanes).max(1);
         let has_masks = accesses().all(|it| self.machine.has_masks_for(it.ty));
         let masks_tail = needs_masks || has_masks && !is_piecemeal || has_calls && !is_lean;

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use crate::analysis::loops::Reference;
 use crate::float::{FloatPredicate, MathFn};
 use crate::ir::{IntPredicate, Intrinsic, Op, Type, Value};
+use crate::loops::gate::Bounded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Id(pub usize);
@@ -131,6 +132,8 @@ pub struct Graph {
     /// The nodes that stand for a whole instruction.
     pub sources: FxHashMap<Id, Value>,
     pub speculates: bool,
+    /// The counters that the nodes take to be small.
+    pub bounded: Vec<Bounded>,
     shared: FxHashMap<(Kind, SmallVec<[Id; 3]>), Id>,
 }
 
@@ -156,6 +159,7 @@ impl Graph {
             references: Vec::new(),
             sources: FxHashMap::default(),
             speculates: false,
+            bounded: Vec::new(),
             shared: FxHashMap::default(),
         };
         graph.uniform(yes, Type::BOOL);

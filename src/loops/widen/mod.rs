@@ -10,6 +10,7 @@ mod carried;
 mod chunk;
 mod compensated;
 mod cost;
+mod counters;
 mod division;
 mod extremum;
 mod feedback;
@@ -126,6 +127,7 @@ impl Plan {
             graph.nodes.iter().any(|it| it.kind == Kind::Index && it.ty == Type::I32);
         let terms = Terms {
             overlaps,
+            bounded: std::mem::take(&mut graph.bounded),
             window: shape.lanes * shape.registers,
             shortest_pause: shape.lanes * shape.registers,
             fewest,

@@ -10,7 +10,7 @@ use crate::ir::{Block, Detail, Function, IntPredicate, Intrinsic, Op, Type, Valu
 use crate::library::is_removable;
 use crate::loops::Site;
 use crate::loops::obstacle::{Cause, Obstacle};
-use crate::loops::operations::{CallKind, call_kind, has_vector_form, part_types};
+use crate::loops::operations::{CallKind, call_kind, has_vector_form, lanewise_op, part_types};
 use crate::pipeline::Context;
 
 pub type Parts = SmallVec<[Id; 2]>;
@@ -128,6 +128,9 @@ impl Reader<'_, '_> {
             Op::Load => self.load(at)?,
             Op::Phi => self.phi(at),
             Op::Call | Op::FRem => self.call(at),
+            Op::SIToFP | Op::UIToFP if let Some(number) = self.convert_counter(at) => {
+                smallvec![number]
+            }
             _ => self.arithmetic(at).ok_or(Cause::Operation.at(at))?,
         };
         if is_arithmetic {
@@ -211,7 +214,7 @@ impl Reader<'_, '_> {
             (Op::GetElementPtr, _) => Kind::Address,
             (_, &Detail::FloatPredicate(predicate)) => Kind::FCmp(predicate),
             (_, &Detail::IntPredicate(predicate)) => Kind::ICmp(predicate),
-            _ => Kind::Op(op),
+            _ => Kind::Op(lanewise_op(self.function, at)),
         };
         if self.function.may_fail_to_divide(at) {
             let one = self.constant(ty.scalar(), 1);
