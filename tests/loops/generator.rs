@@ -33,7 +33,7 @@ impl Writer<'_> {
         options[self.random.usize(..options.len())]
     }
 
-    /// Fills `$` with a value, `#` with a condition, and `@` with an output.
+    /// Fills `$` with a value, `#` with a condition, `@` with an output, and `~` with the stride of `a`.
     fn fill(&mut self, template: &str, depth: u32) -> String {
         let mut text = String::new();
         for character in template.chars() {
@@ -44,6 +44,10 @@ impl Writer<'_> {
                     let place = self.random.u32(..self.out_stride);
                     self.out_reach = self.out_reach.max(place + 1);
                     text += &format!("out[{} * i + {place}]", self.out_stride);
+                }
+                '~' => {
+                    self.reach = self.reach.max(self.stride);
+                    text += &self.stride.to_string();
                 }
                 other => text.push(other),
             }
@@ -65,6 +69,8 @@ impl Writer<'_> {
             "b[pick[i]]",
             "(T)(i % 7)",
             "(T)pick[i]",
+            "(T)((long)i - 200)",
+            "(T)((size_t)i + (n % 3 ? 1ul << (n % 3 * 20 + 11) : 200) - 200)",
             "state->scale",
             "before",
             "phase",
@@ -100,7 +106,15 @@ impl Writer<'_> {
     }
 
     fn condition(&mut self, depth: u32) -> String {
-        let form = self.choose(&["$ > 1", "$ < $", "$ != 0", "pick[i] & 1", "!($ <= 3)"]);
+        let form = self.choose(&[
+            "$ > 1",
+            "$ < $",
+            "$ != 0",
+            "pick[i] & 1",
+            "!($ <= 3)",
+            "((divisor > 0) & ($ > 1))",
+            "(n & 1 || $ < 0)",
+        ]);
         self.fill(form, depth.min(1))
     }
 
@@ -111,6 +125,8 @@ impl Writer<'_> {
             "@ = $;",
             "if (#) @ = $;",
             "@ += $;",
+            "{ T first = a[~ * i], last = a[~ * i + ~ - 1]; @ = first * last; @ = first - (T)i; if (last > most) most = last, best = i; }",
+            "{ _Complex T z = __builtin_complex((T)$, (T)$) * __builtin_complex((T)$, (T)exp2(whole($))); @ = __real__ z; @ = __imag__ z; }",
             "{ T value = $; if (#) out[i] = value; else list[i] = value + 1; }",
             "{ T *to = out; if (#) to = list, sum += whole($); to[i] = $; }",
             "{ out[i] = $; if (out[i] < 1) out[i] = 1; if (#) out[i] = 0; }",
@@ -178,11 +194,26 @@ impl Writer<'_> {
             "out[i] += whole(a[i + d]);",
             "{ total += whole(a[i + d]); @ = total; }",
             "total = a[i + d] > total ? a[i + d] : total - 1;",
+            "total += whole(a[~ * i + d]) * whole(stop[d]);",
+            "if (i + d - 2 >= 0 && i + d - 2 < n) total += whole(b[i + d - 2]);",
+            "{ int j = i + d - 3; total += whole(b[j < 0 ? 0 : j >= n ? n - 1 : j]); }",
+            "total += whole(b[(i + d) % n]);",
+            "total += whole(a[__builtin_abs((int)i - (int)d)]);",
+            "if ((unsigned)(i + d - 40) < 100) total += whole(a[i + d]);",
+        ]);
+        let window = self.choose(&[
+            "for (typeof(i) d = i; d < i + n % 7; d++) total += whole(a[d]);",
+            "for (long d = i < 3 ? 0 : i - 3; d <= (i + 3 < n ? i + 3 : n - 1); d++) total += whole(b[d]);",
+            "for (int d = 0; d < n % 9 && d <= i; d++) total += whole(b[i - d]);",
+            "for (const T *at = a + ~ * i; at != a + ~ * i + n % 7; at++) total += whole(*at);",
+            "for (long d = n % 99; d-- > 0;) total += whole(b[d]) * (T)(pick[i] & 1);",
+            "for (long d = 0; d < i; d++) total += whole(out[d]) * whole(b[d]);",
         ]);
         let after = self.choose(&[
             "@ = total;",
             "@ += total;",
             "@ = five_times(whole(total));",
+            "@ = exp2(whole(total));",
             "sum += whole(total);",
             "if (total > most) most = total, best = i;",
             "@ = total + before; before = total;",
@@ -193,8 +224,11 @@ impl Writer<'_> {
             "T z = b[i]; int d; for (d = 0; d < n % 9; d++) { if (!(z * z < 9)) break; z = z * z / divisor - total; } total = d + z;",
             "for (int d = 0; d < 70; d++) { T step = exp2(whole(b[i] - d)); total = total / 2 + step; if (step < 1 || step == 2) break; }",
         ]);
-        let inner =
-            if self.random.u32(..3) == 0 { uneven.into() } else { format!("{head} {step}") };
+        let inner = match self.random.u32(..4) {
+            0 => uneven.into(),
+            1 => window.into(),
+            _ => format!("{head} {step}"),
+        };
         self.fill(&format!("{before} {inner} {after}"), 0)
     }
 }
@@ -215,7 +249,7 @@ fn random_loop(random: &mut Rng, number: usize) -> (String, String) {
         "for (i = 0; i < n; i++) { if (stop[i] > 5) break;",
         "for (i = 0; i < n; i++) { if (exp2(floor(stop[i])) > 32) goto out;",
     ];
-    let is_nest = number % 4 == 3;
+    let is_nest = number % 3 == 2;
     let head = writer.choose(if is_nest { &heads[..4] } else { &heads });
     let index = writer.choose(&["int", "long", "unsigned", "size_t"]);
     let count = writer.random.usize(1..=3);

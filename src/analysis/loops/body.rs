@@ -166,6 +166,11 @@ impl Body {
         self.blocks.iter().any(|&block| self.reaches(block, block))
     }
 
+    /// Whether branch weights call each way to `block` rare.
+    pub fn is_rare(&self, function: &Function, block: Block) -> bool {
+        function.predecessors(block).all(|from| rare_successor(function, from) == Some(block))
+    }
+
     /// Whether a branch from `block` leaves the innermost loop that holds it.
     pub fn leaves_inner_loop(&self, block: Block) -> bool {
         let own = self.loops.of(block).expect("a block of a loop");

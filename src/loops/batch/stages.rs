@@ -6,6 +6,7 @@ use petgraph::graph::NodeIndex;
 
 use super::dependences::{Dependences, Graph, Lessons, Passing, reachable};
 use crate::ir::{Op, Value};
+use crate::library::is_removable;
 use crate::loops::operations::{expansion, has_vector_form, is_packed};
 
 const MOST_ATTEMPTS: usize = 8;
@@ -160,8 +161,11 @@ fn taste(dependences: &Dependences, at: Value, seeds: Seeds) -> Taste {
             (false, _) => Taste::Serial,
         };
     }
+    let is_rare = function.block_of(at).is_some_and(|block| survey.body.is_rare(function, block));
     match function.op(at) {
         _ if expansion(function, context, machine, at).is_some() => Taste::Seed,
+        // The stage's own loop takes it, when its vectors leave off.
+        _ if is_rare && is_removable(function, &context.environment, at) => Taste::Arithmetic,
         Op::ExtractValue => Taste::Early,
         _ if is_aggregate(at) || !has_vector_form(function, context, machine, at) => Taste::Serial,
         op if seeds == Seeds::Arithmetic

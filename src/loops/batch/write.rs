@@ -312,6 +312,8 @@ impl Editor for Copier<'_> {
                 }
             }
             let copy = code.speculate(original, &operands);
+            let odds = code.attachments(original).get("prof");
+            code.set_attachment(copy, "prof", odds);
             return if op == Op::Load { code.freeze(copy) } else { copy };
         }
         let data = code.data(original).clone();
