@@ -33,10 +33,11 @@ exit:
   ret void
 }
 
-; The index may wrap between two lanes, so their elements need not be neighbours.
+; The index may wrap between two lanes, so each round checks that their elements are neighbours.
 ; CHECK-LABEL: @wrapping(
-; CHECK-NOT: x float>
-; CHECK: ret void
+; CHECK: [[LAST:%.*]] = add i32 [[FIRST:%.*]], 31
+; CHECK: icmp sle i32 [[FIRST]], [[LAST]]
+; CHECK: load <32 x float>
 define void @wrapping(ptr noalias %sums, ptr %samples, i32 %taps, i32 %count) #0 {
 entry:
   br label %output

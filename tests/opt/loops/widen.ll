@@ -177,6 +177,90 @@ exit:
   ret float %product
 }
 
+; The slow path of a complex product comes back, so no load need stop at the end of a page. The
+; parts come apart within the halves of a register.
+; CHECK-LABEL: @squares(
+; CHECK-NOT: 4095
+; CHECK: shufflevector <{{.*}} x float> {{.*}} <i32 0, i32 2, i32 8, i32 10, i32 4, i32 6, i32 12, i32 14
+; CHECK-NOT: 4095
+; CHECK: ret void
+define void @squares(ptr %z, i64 %n) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %join ]
+  %p = getelementptr <2 x float>, ptr %z, i64 %i
+  %pair = load <2 x float>, ptr %p, align 4
+  %re = extractelement <2 x float> %pair, i64 0
+  %im = extractelement <2 x float> %pair, i64 1
+  %product = fmul float %re, %im
+  %quick = insertelement <2 x float> %pair, float %product, i64 1
+  %is.nan = fcmp uno float %product, 0.0
+  br i1 %is.nan, label %rare, label %join, !prof !{!"branch_weights", i32 1, i32 1048575}
+rare:
+  %slow = call <2 x float> @__mulsc3(float %re, float %im, float %re, float %im) nounwind memory(none)
+  br label %join
+join:
+  %result = phi <2 x float> [ %quick, %loop ], [ %slow, %rare ]
+  store <2 x float> %result, ptr %p, align 4
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+; LLVM would narrow the lanes of a splat of `i1`, and those of the mask with it.
+; CHECK-LABEL: @flagged(
+; CHECK: [[LIMIT:%.*]] = select i1 %is.on, i32 32, i32 0
+; CHECK: icmp slt <32 x i32> <i32 0, i32 1,
+define void @flagged(ptr %x, i64 %n, i1 %is.on) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %v = load float, ptr %p
+  %is.low = fcmp olt float %v, 1.0
+  %both = and i1 %is.low, %is.on
+  %result = select i1 %both, float 0.0, float %v
+  store float %result, ptr %p
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
+; Each row reads the results so far, so the original adds the newest.
+; CHECK-LABEL: @triangular(
+; CHECK: call i64 @llvm.usub.sat.i64(i64 {{.*}}, i64 6)
+; CHECK: fadd reassoc <32 x float>
+define void @triangular(ptr %x, i64 %n) #0 {
+entry:
+  br label %row
+row:
+  %i = phi i64 [ 1, %entry ], [ %i.next, %done ]
+  br label %term
+term:
+  %k = phi i64 [ 0, %row ], [ %k.next, %term ]
+  %sum = phi float [ 0.0, %row ], [ %more, %term ]
+  %from = getelementptr float, ptr %x, i64 %k
+  %v = load float, ptr %from
+  %more = fadd reassoc float %sum, %v
+  %k.next = add i64 %k, 1
+  %is.last = icmp eq i64 %k.next, %i
+  br i1 %is.last, label %done, label %term
+done:
+  %to = getelementptr float, ptr %x, i64 %i
+  store float %more, ptr %to
+  %i.next = add i64 %i, 1
+  %is.over = icmp eq i64 %i.next, %n
+  br i1 %is.over, label %exit, label %row
+exit:
+  ret void
+}
+
 ; CHECK-LABEL: @forbidden(
 ; CHECK-NOT: x float>
 ; CHECK: ret void
@@ -197,5 +281,6 @@ exit:
 }
 
 declare float @llvm.exp.f32(float)
+declare <2 x float> @__mulsc3(float, float, float, float)
 attributes #0 = { "target-cpu"="x86-64-v3" }
 !0 = distinct !{!0, !{!"llvm.loop.vectorize.width", i32 1}}
