@@ -68,8 +68,8 @@ impl Machine {
         self.narrowest_masked.is_some_and(|narrowest| bits_of(element) >= narrowest)
     }
 
-    /// Whether LLVM narrows the lanes of a mask that comes from another block. A mask that meets it
-    /// is then narrowed and widened again, which takes five instructions.
+    /// Whether LLVM narrows the lanes of a mask that comes from another block or fills several
+    /// registers. That and widening it again take five instructions.
     pub fn packs_masks(&self) -> bool {
         self.is_x86 && !self.has_avx512
     }

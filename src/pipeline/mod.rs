@@ -11,6 +11,6 @@ mod unknown;
 
 pub use context::Context;
 pub use driver::{Findings, Session, run};
-pub use late_work::{prepare_simplification, wake};
+pub use late_work::{MOST_UNROLLED, prepare_simplification, wake};
 pub use options::Options;
 pub use table::{Pipeline, PipelineError, Stage, find_pass};

@@ -25,7 +25,8 @@ pub struct Reference {
     pub size: u64,
     /// That of `pointer`, if it is affine.
     pub path: Option<Affine>,
-    /// Of a load without a path, if it has one in an inner loop.
+    /// Of a load without a path: its step in an inner loop, and all that it covers there.
+    pub inner_step: Option<i64>,
     pub sweep: Option<Sweep>,
 }
 
@@ -95,6 +96,7 @@ impl<'m> Reaches<'m> {
                 offset: 0,
                 size: 0,
                 path: None,
+                inner_step: None,
                 sweep: None,
             };
             let mut reach = Reach::default();

@@ -43,7 +43,10 @@ pub(super) fn find(
         let count = exits.counted.iter().find_map(|(branch, test)| nest.count(*branch, test));
         let loads = references.iter_mut().filter(|it| !it.writes && it.path.is_none());
         for load in loads.filter(|it| nest.body.order_of(it.at).is_some()) {
-            load.sweep = count.as_ref().zip(load.pointer).and_then(|(it, at)| nest.sweep(at, it));
+            let path = load.pointer.and_then(|pointer| nest.inner.affine(pointer));
+            load.inner_step = path.as_ref().and_then(|path| path.step);
+            load.sweep =
+                path.zip(count.as_ref()).and_then(|(path, count)| nest.sweep(&path, count));
         }
     }
 }
@@ -63,10 +66,9 @@ impl Nest<'_, '_> {
         (ends_at_limit && distance.step == Some(0)).then_some((distance, stride.abs()))
     }
 
-    fn sweep(&self, pointer: Value, (distance, stride): &(Affine, i64)) -> Option<Sweep> {
-        let path = self.inner.affine(pointer)?;
+    fn sweep(&self, path: &Affine, (distance, stride): &(Affine, i64)) -> Option<Sweep> {
         let step = path.step.filter(|it| it.unsigned_abs() <= LARGEST_STEP)?;
-        let mut start = self.at_entry(&path)?;
+        let mut start = self.at_entry(path)?;
         start.widenings.extend(distance.widenings.iter().copied());
         Some(Sweep {
             start,

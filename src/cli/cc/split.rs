@@ -240,11 +240,11 @@ impl<'j> Split<'j> {
         words
     }
 
-    /// ThinLTO's first pipeline inlines, hoists and rotates, and stops before the vectorizer.
     pub fn simplifier(&self) -> Job {
         let mut words =
             self.after_front_end(&[ACTIONS, BACK_END_ONLY, AFTER_SIMPLIFICATION, LIBRARIES]);
-        words.extend(["-flto=thin", "-emit-llvm", "-o", "-", "-x", "ir", "-"].map(OsString::from));
+        words.extend(super::stages::simplifier_options());
+        words.extend(["-x", "ir", "-"].map(OsString::from));
         self.job.with_words(words)
     }
 

@@ -1,5 +1,6 @@
 //! From the front end's IR to the back end's: the early stage, LLVM's simplification, the late stage.
 
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::Path;
 use std::process::Output;
@@ -11,9 +12,16 @@ use super::{Job, Split, remarks, strict};
 use crate::cli::sources::Sources;
 use crate::cli::tuning::Project;
 use crate::guard::advice;
-use crate::pipeline::{Findings, Stage, wake};
+use crate::pipeline::{Findings, MOST_UNROLLED, Stage, wake};
 use crate::remark::Vectorizer;
 use crate::{Error, Module};
+
+/// ThinLTO's first pipeline inlines, hoists and rotates, and stops before the vectorizer. A long loop
+/// must stay one, since a sum that is written out can no longer be split.
+pub fn simplifier_options() -> [OsString; 6] {
+    let unrolling = format!("-unroll-full-max-count={MOST_UNROLLED}");
+    ["-mllvm", &unrolling, "-flto=thin", "-emit-llvm", "-o", "-"].map(OsString::from)
+}
 
 pub struct Staged {
     pub module: Module,

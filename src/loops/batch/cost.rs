@@ -6,6 +6,7 @@
 use super::Plan;
 use super::dependences::Dependences;
 use super::stages::{Seeds, Stages};
+use crate::analysis::loops::Reference;
 use crate::guard::permission::may_split;
 use crate::ir::{Op, Value};
 use crate::loops::hints::Stage;
@@ -19,6 +20,9 @@ const FLOAT_LATENCY: usize = 8;
 const DIVIDER_LATENCY: usize = 28;
 /// Each operation of a scalar expansion waits for the last, so that fewer of them overlap.
 const SCALAR_EXPANSION: f32 = 1.5;
+/// The share of a scalar expansion that a recurrence does not hide, since both fill the scheduler.
+const EXPOSED: f32 = 0.6;
+const INNER_ROUNDS: usize = 16;
 /// Moving one lane to or from memory of its own.
 const LANE_BY_LANE: f32 = 1.5;
 /// The share of its time that a batch must save.
@@ -106,9 +110,15 @@ impl Plan {
         };
         let scalar =
             dependences.instructions().map(|at| costs.of(at, 1)).sum::<f32>() + STAGE_STEP as f32;
-        let scalar = scalar.max(longest(&|_| true));
+        let calls = numbers.seeds.iter().filter(|_| has_calls).map(|&at| costs.of(at, 1));
+        let scalar = scalar.max(longest(&|_| true) + EXPOSED * calls.sum::<f32>());
 
-        let mut batched = (2 * (self.watched.len() + self.validated.len())) as f32;
+        // An inner loop can count the watch of a load with a known step, and must repeat any other.
+        let is_repeated =
+            |load: &Reference| dependences.is_in_inner_loop(load.at) && load.inner_step.is_none();
+        let rounds = |load| if is_repeated(load) { INNER_ROUNDS } else { 1 };
+        let watches: usize = self.watched.iter().map(|(load, _)| rounds(load)).sum();
+        let mut batched = (2 * (watches + self.validated.len())) as f32;
         let mut fixed = (checks + self.stages.len() * STAGE_START) as f32;
         for stage in &self.stages {
             let own = dependences

@@ -98,7 +98,8 @@ impl<'a> Chunk<'a> {
             Task::Compute(id) => {
                 let node = &self.plan.graph[id];
                 code.defaults.location = code.location(node.origin).or(code.defaults.location);
-                self.values[id.0] = Some(self.compute(code, node));
+                let mask = self.wide_mask(code, node);
+                self.values[id.0] = Some(mask.unwrap_or_else(|| self.compute(code, node)));
             }
             Task::Leave(mask) => {
                 let mask = self.real_lanes(code, mask);
@@ -184,17 +185,6 @@ impl<'a> Chunk<'a> {
         code.advance(start, distances)
     }
 
-    /// LLVM keeps the lanes of a comparison whole, and cannot tell that this one is a splat.
-    fn flag_as_comparison(&self, code: &mut Code, flag: Value) -> Value {
-        let Plan { machine, shape, .. } = self.plan;
-        let ty = Type::int((machine.vector_bits / shape.lanes).min(64));
-        let [all, none] = [self.lanes, 0].map(|it| code.int_constant(ty, it.into()));
-        let limit = code.select(flag, all, none);
-        let limit = self.splat(code, limit);
-        let numbers = code.lane_numbers(ty, self.lanes);
-        code.icmp(IntPredicate::Slt, numbers, limit)
-    }
-
     fn uniform(&self, code: &mut Code, id: Id) -> Option<Value> {
         let Kind::Uniform(value, part) = self.plan.graph[id].kind else { return None };
         Some(part_of(code, self.gate.first.get(value), part))
@@ -206,11 +196,7 @@ impl<'a> Chunk<'a> {
         let mut data = match node.kind {
             Kind::Uniform(value, part) => {
                 let scalar = part_of(code, self.gate.first.get(value), part);
-                let is_flag = node.ty == Type::BOOL && !code.is_constant(scalar);
-                return match is_flag && self.plan.machine.packs_masks() {
-                    true => self.flag_as_comparison(code, scalar),
-                    false => self.splat(code, scalar),
-                };
+                return self.splat(code, scalar);
             }
             Kind::Affine(value) => {
                 let start = self.gate.value_in(code, value, self.index);

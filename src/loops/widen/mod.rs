@@ -15,6 +15,7 @@ mod division;
 mod extremum;
 mod feedback;
 mod graph;
+mod masks;
 mod memory;
 mod read;
 mod rival;
@@ -96,8 +97,10 @@ impl Plan {
         let has_exits = graph.leaves.iter().any(|leave| leave.is_exit);
         let speculates = graph.speculates || has_exits;
         let trips = survey.most_iterations(function);
-        let most =
-            overlaps.most_iterations().min(trips.map_or(u32::MAX, |it| it.max(costs.lanes())));
+        // A few sums in a row take less time than merging them.
+        let in_row = if roles.accumulators.is_empty() || costs.has_calls() { 1 } else { 4 };
+        let most = trips.map_or(u32::MAX, |it| (it / in_row).max(costs.lanes()));
+        let most = most.min(overlaps.most_iterations());
         let shape =
             costs.shape(most, has_exits, site.is_one_of_many).ok_or(Cause::Dependence.at(at))?;
         let checks = Terms::cost(&overlaps, survey, speculates);

@@ -10,6 +10,8 @@ use crate::loops::verdict::Deed;
 
 /// In floating-point operations.
 const WORK_FOR_CHECKED_GATHERS: usize = 8;
+/// The most iterations of a small loop.
+const LLVM_UNROLLS: u32 = 48;
 
 impl Plan {
     /// LLVM vectorizes the rest itself. Under a pragma it also reorders sums as it likes.
@@ -38,10 +40,12 @@ impl Plan {
         let has_gather = self.graph.loads.iter().any(|it| it.reference.path.is_none())
             && self.roles.delayed.is_empty();
         let work = arithmetic.count();
+        // It would unroll the loop whole before it looks for vectors, and then not check the arrays.
+        let is_unrolled = survey.most_iterations(function).is_some_and(|it| it <= LLVM_UNROLLS);
         !deeds.is_empty()
             || self.has_rival_stores(survey)
             || hints::is_forked(function, site.back_edge)
-            || has_side_exits && work > 0
+            || (has_side_exits || is_unrolled && may_overlap) && work > 0
             || has_gather && may_overlap && work >= WORK_FOR_CHECKED_GATHERS
     }
 

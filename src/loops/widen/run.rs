@@ -116,7 +116,11 @@ impl Run<'_> {
             } else {
                 // Past the end of a page there is room for wide chunks again.
                 let back_edge = code.jump(if stops_at_pages && is_partial { main } else { head });
-                let properties = [hints::FINISHED[0], r#"!{!"llvm.loop.unroll.disable"}"#];
+                let is_short =
+                    self.gate.survey.most_iterations(code).is_some_and(|it| it <= 4 * lanes);
+                let rolled = [hints::FINISHED[0], r#"!{!"llvm.loop.unroll.disable"}"#];
+                let properties =
+                    if is_short && most_chunks.is_none() { hints::FINISHED } else { rolled };
                 self.gate.describe(code, back_edge, &properties);
             }
             code.enter(after);

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::rest::wake;
+pub use self::survey::MOST_UNROLLED;
 use self::survey::{Survey, Work};
 use super::{Options, Session};
 use crate::ir::{GlobalId, Module, closure};

@@ -17,8 +17,8 @@ use crate::target::{Processor, Triple};
 const LARGEST_SMALL: usize = 100;
 /// LLVM inlines a larger one only into its sole caller.
 const LARGEST_INLINABLE: usize = 250;
-/// LLVM unrolls no longer loop whole.
-const MOST_UNROLLED: i128 = 64;
+/// Before the late stage, LLVM may unroll no longer loop whole.
+pub const MOST_UNROLLED: i128 = 15;
 /// How many instructions behind an address are searched for a loop's counter.
 const ADDRESS_REACH: usize = 24;
 

@@ -212,8 +212,9 @@ exit:
 
 ; LLVM would narrow the lanes of a splat of `i1`, and those of the mask with it.
 ; CHECK-LABEL: @flagged(
-; CHECK: [[LIMIT:%.*]] = select i1 %is.on, i32 32, i32 0
-; CHECK: icmp slt <32 x i32> <i32 0, i32 1,
+; CHECK: @llvm.arithmetic.fence.v32f32
+; CHECK-NOT: and <32 x i1>
+; CHECK: and <32 x i32>
 define void @flagged(ptr %x, i64 %n, i1 %is.on) #0 {
 entry:
   br label %loop

@@ -174,9 +174,8 @@ impl<'a> Flang<'a> {
 
         let name = format!("IR of {}", self.job.source().unwrap_or_default().display());
         let module = files::read_module_as(&name, &ir)?.with_version(self.version);
-        // ThinLTO's first pipeline inlines, hoists and rotates, and stops before the vectorizer.
         let simplifier = self.reading_ir(&[ACTIONS, BACK_END_ONLY]);
-        let simplifier = simplifier.with_options(["-flto=thin", "-emit-llvm", "-o", "-"]);
+        let simplifier = simplifier.with_options(stages::simplifier_options());
         let mut staged =
             stages::run_on(module, &self.sources(), &self.project, simplifier, self.scratch)?;
         Ok(match staged.simplifier.take_if(|simplifier| !simplifier.status.success()) {
