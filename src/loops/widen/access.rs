@@ -35,6 +35,14 @@ fn scratch(code: &mut Code) -> Value {
     code.alloca(Type::I64, 0)
 }
 
+/// The same to load from. What the stack happens to hold is often subnormal, and so slow.
+fn zeros(code: &mut Code) -> Value {
+    let place = scratch(code);
+    let zero = code.number(0);
+    code.store(zero, place, 0);
+    place
+}
+
 impl Chunk<'_> {
     /// Where the vector of a group starts, and which of its strides each lane has.
     fn layout(&self, code: &mut Code, leader: &Access) -> (Value, impl Fn(u32) -> u32 + use<>) {
@@ -69,7 +77,7 @@ impl Chunk<'_> {
                 let mut address = self.gate.address_in(code, &access.reference, self.index);
                 if access.mask != Graph::YES {
                     let is_wanted = code.any(self.get(access.mask));
-                    let elsewhere = scratch(code);
+                    let elsewhere = zeros(code);
                     address = code.select(is_wanted, address, elsewhere);
                 }
                 let scalar = code.load(access.ty, address, access.align);
@@ -224,7 +232,7 @@ impl Chunk<'_> {
         }
         let mut mask = self.get(access.mask);
         if access.mask != Graph::YES && !self.plan.machine.has_masked_gather {
-            let elsewhere = scratch(code);
+            let elsewhere = zeros(code);
             let elsewhere = self.splat(code, elsewhere);
             addresses = code.select(mask, addresses, elsewhere);
             mask = code.int_constant(Type::BOOL.vector(self.lanes), 1);

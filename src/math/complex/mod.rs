@@ -103,6 +103,12 @@ fn setting(function: &Function, context: &Context, call: ComplexCall) -> Result<
         return Err(Obstacle::NotBuiltin);
     }
     let instructions = Instructions::of(context.processor(function), format);
+    // Exact products by splitting take three times as long as the library's quotient.
+    let is_slow =
+        (complex, format, instructions.has_fma) == (ComplexFn::Divide, Format::Double, false);
+    if is_slow && allowed >= permission::DEFAULT_MAX_ULP {
+        return Err(Obstacle::ScalarLoop("the processor has no FMA"));
+    }
     let setting = Setting::new(instructions, format, allowed.into());
     Ok(Setting { tier: complex.tier(setting), ..setting })
 }
