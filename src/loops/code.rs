@@ -110,6 +110,23 @@ impl<'f, 'm> Code<'f, 'm> {
         self.enter(after);
     }
 
+    /// Runs what `then` writes if `condition` holds, and what `otherwise` writes if not.
+    pub fn either(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self),
+        otherwise: impl FnOnce(&mut Self),
+    ) {
+        let [other, after] = [(); 2].map(|()| self.block());
+        self.require(condition, other);
+        then(self);
+        self.jump(after);
+        self.enter(other);
+        otherwise(self);
+        self.jump(after);
+        self.enter(after);
+    }
+
     pub fn number(&mut self, number: i64) -> Value {
         self.int_constant(Type::I64, number.into())
     }

@@ -21,6 +21,8 @@ pub struct Machine {
     pub has_avx2: bool,
     pub has_avx512: bool,
     pub has_masked_gather: bool,
+    /// Whether a store under a mask is microcode, of some 12 cycles, as on AMD's before Zen 4.
+    pub has_slow_masked_stores: bool,
     /// The narrowest element that one instruction loads or stores under a mask.
     narrowest_masked: Option<u32>,
 }
@@ -50,6 +52,7 @@ impl Machine {
             has_avx2: has("avx2"),
             has_avx512: has("avx512f"),
             has_masked_gather: has("avx512f") && !has(NO_GATHER),
+            has_slow_masked_stores: processor.cpu.starts_with("znver") && !has("avx512f"),
             narrowest_masked: [("avx512bw", 8), ("avx", 32)]
                 .into_iter()
                 .find_map(|(feature, bits)| has(feature).then_some(bits)),

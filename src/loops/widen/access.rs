@@ -126,17 +126,16 @@ impl Chunk<'_> {
             let addresses = self.addresses(code, access);
             return apart(code, addresses);
         }
-        let [other, done] = [(); 2].map(|()| code.block());
         let is_dense = code.compare(IntPredicate::Eq, step, reference.size as i64);
         let is_dense = code.freeze(is_dense);
-        code.require(is_dense, other);
-        whole(code, first);
-        code.jump(done);
-        code.enter(other);
-        let addresses = self.addresses(code, access);
-        apart(code, addresses);
-        code.jump(done);
-        code.enter(done);
+        code.either(
+            is_dense,
+            |code| whole(code, first),
+            |code| {
+                let addresses = self.addresses(code, access);
+                apart(code, addresses);
+            },
+        );
     }
 
     fn load_by_stride(&self, code: &mut Code, access: &Access) -> Value {
@@ -276,13 +275,25 @@ impl Chunk<'_> {
             Some(member as u32 * self.lanes + slot(at / group.stride))
         });
         let whole = code.shuffle(vectors[0], vectors[0], &order.collect::<Vec<_>>());
-        if leader.mask == Graph::YES && self.partial.is_none() && !group.has_gaps() {
+        let is_dense = self.partial.is_none() && !group.has_gaps();
+        if is_dense && leader.mask == Graph::YES {
             code.store(whole, start, align);
-        } else {
-            let mask = self.real_lanes(code, leader.mask);
-            let mask = self.element_mask(code, group, mask, slot);
-            masked(code, Intrinsic::MaskedStore, &[whole, start, mask], 1, align);
+            return;
         }
+        let lanes = self.real_lanes(code, leader.mask);
+        let store_some = |code: &mut Code| {
+            let mask = self.element_mask(code, group, lanes, slot);
+            masked(code, Intrinsic::MaskedStore, &[whole, start, mask], 1, align);
+        };
+        if !(is_dense && self.plan.machine.has_slow_masked_stores) {
+            return store_some(code);
+        }
+        // Neighbours mostly agree.
+        let idle = code.not(lanes);
+        let [has_some, has_idle] = [lanes, idle].map(|it| code.any(it));
+        code.when(has_some, |code| {
+            code.either(has_idle, store_some, |code| _ = code.store(whole, start, align));
+        });
     }
 
     fn store_one_by_one(&self, code: &mut Code, store: &Access) {

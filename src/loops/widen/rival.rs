@@ -44,6 +44,7 @@ impl Plan {
         let is_unrolled = survey.most_iterations(function).is_some_and(|it| it <= LLVM_UNROLLS);
         !deeds.is_empty()
             || self.has_rival_stores(survey)
+            || self.machine.has_slow_masked_stores && self.has_masked_stores()
             || hints::is_forked(function, site.back_edge)
             || (has_side_exits || is_unrolled && may_overlap) && work > 0
             || has_gather && may_overlap && work >= WORK_FOR_CHECKED_GATHERS
@@ -61,6 +62,12 @@ impl Plan {
         masks.any(|it| {
             it.inputs.iter().any(is_flag) && !it.inputs.iter().all(|&id| graph.is_uniform(id))
         })
+    }
+
+    fn has_masked_stores(&self) -> bool {
+        self.store_groups
+            .iter()
+            .any(|group| self.graph.stores[group.members[0].0].mask != Graph::YES)
     }
 
     /// LLVM makes both stores of `p[i] = x; if (c) p[i] = y`, and merges those of
