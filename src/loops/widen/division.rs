@@ -80,7 +80,7 @@ impl Division {
     }
 
     /// Whether some lane's exponent is outside the middle `2^-narrowness` of the format's range.
-    /// Moved up, the exponents within it start with so many ones.
+    /// Moved down, the exponents within it start with so many zeros.
     ///
     /// Unless `can_pass`, only the NaN with all bits set does, whose quotient is a NaN either way.
     fn is_far_from_one(
@@ -99,13 +99,12 @@ impl Division {
             let chosen = code.select(can_pass, usual, otherwise);
             code.splat(ty, chosen)
         };
-        let rise = either(code, bits, (1 << top) - (1 << (top - narrowness)), 0);
-        let moved = code.binary(Op::Add, bits, rise);
-        let common = code.fold(Op::And, moved, self.lanes);
+        let least = either(code, bits, (1 << top) - (1 << (top - narrowness)), -1);
+        let moved = code.binary(Op::Sub, bits, least);
+        let common = code.fold(Op::Or, moved, self.lanes);
         let ones = either(code, common, (2 << top) - (2 << (top - narrowness)), -1);
-        let zeros = code.not(common);
-        let missing = code.binary(Op::And, zeros, ones);
-        let is_outside = code.compare(IntPredicate::Ne, missing, 0);
+        let found = code.binary(Op::And, common, ones);
+        let is_outside = code.compare(IntPredicate::Ne, found, 0);
         code.any(is_outside)
     }
 
