@@ -27,7 +27,7 @@ pub struct Reference {
     pub path: Option<Affine>,
     /// Of a load without a path: its step in an inner loop, and all that it covers there.
     pub inner_step: Option<i64>,
-    pub sweep: Option<Sweep>,
+    pub sweep: Option<Box<Sweep>>,
 }
 
 impl Reference {

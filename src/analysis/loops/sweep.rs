@@ -45,8 +45,10 @@ pub(super) fn find(
         for load in loads.filter(|it| nest.body.order_of(it.at).is_some()) {
             let path = load.pointer.and_then(|pointer| nest.inner.affine(pointer));
             load.inner_step = path.as_ref().and_then(|path| path.step);
-            load.sweep =
-                path.zip(count.as_ref()).and_then(|(path, count)| nest.sweep(&path, count));
+            load.sweep = path
+                .zip(count.as_ref())
+                .and_then(|(path, count)| nest.sweep(&path, count))
+                .map(Box::new);
         }
     }
 }
