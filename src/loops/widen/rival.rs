@@ -43,6 +43,7 @@ impl Plan {
         // It would unroll the loop whole before it looks for vectors, and then not check the arrays.
         let is_unrolled = survey.most_iterations(function).is_some_and(|it| it <= LLVM_UNROLLS);
         !deeds.is_empty()
+            || !self.terms.bounded.is_empty()
             || self.has_rival_stores(survey)
             || self.machine.has_slow_masked_stores && self.has_masked_stores()
             || hints::is_forked(function, site.back_edge)

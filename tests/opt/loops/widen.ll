@@ -233,6 +233,26 @@ exit:
   ret void
 }
 
+; AVX2 converts no 64-bit lanes, so the gate checks that the counter fits in 32.
+; CHECK-LABEL: @ramp(
+; CHECK: icmp ult i64 {{.*}}, 2147483648
+; CHECK: sitofp <{{.*}} x i32>
+define void @ramp(ptr %x, i64 %n) #0 {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %p = getelementptr float, ptr %x, i64 %i
+  %time = uitofp i64 %i to float
+  %v = fmul float %time, 0.5
+  store float %v, ptr %p
+  %next = add i64 %i, 1
+  %done = icmp eq i64 %next, %n
+  br i1 %done, label %exit, label %loop
+exit:
+  ret void
+}
+
 ; Each row reads the results so far, so the original adds the newest.
 ; CHECK-LABEL: @triangular(
 ; CHECK: call i64 @llvm.usub.sat.i64(i64 {{.*}}, i64 6)
