@@ -258,10 +258,10 @@ impl Costs<'_, '_> {
                 8
             }
             0..TINY_BODY => 4,
-            // Without FMA a polynomial's chain is twice as long, which costs more than spills do.
+            // A polynomial's chain costs more than spills do. Without FMA it is twice as long.
             TINY_BODY..120 if has_calls && !self.machine.has_fma => 8,
-            120..200 if has_calls && !self.machine.has_fma => 4,
-            TINY_BODY..200 if has_calls || kept == 1 => self.machine.registers / 8,
+            TINY_BODY..256 if has_calls => 4,
+            TINY_BODY..200 if kept == 1 => self.machine.registers / 8,
             TINY_BODY..LONG_BODY => 2,
             _ => 1,
         };
