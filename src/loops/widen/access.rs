@@ -275,8 +275,8 @@ impl Chunk<'_> {
             Some(member as u32 * self.lanes + slot(at / group.stride))
         });
         let whole = code.shuffle(vectors[0], vectors[0], &order.collect::<Vec<_>>());
-        let is_dense = self.partial.is_none() && !group.has_gaps();
-        if is_dense && leader.mask == Graph::YES {
+        let is_dense = !group.has_gaps();
+        if is_dense && leader.mask == Graph::YES && self.partial.is_none() {
             code.store(whole, start, align);
             return;
         }
