@@ -28,6 +28,8 @@ pub struct Shape {
     pub masks_tail: bool,
     /// Whether a mask costs so much beside the rest that whole chunks of the tail go without.
     pub is_tiny: bool,
+    /// Whether chunks of two registers come between, for the rows that are too short for more.
+    pub has_middle: bool,
     /// Whether one loop does for all chunks, to keep the code small.
     pub is_lean: bool,
 }
@@ -43,7 +45,7 @@ pub struct Stretch {
 
 impl Shape {
     pub fn stretches(self) -> Vec<Stretch> {
-        let Shape { lanes, registers, masks_tail, is_tiny, is_lean } = self;
+        let Shape { lanes, registers, masks_tail, is_tiny, has_middle, is_lean } = self;
         if is_lean || !masks_tail && registers == 1 {
             return vec![Stretch { lanes, is_partial: masks_tail, most_chunks: None }];
         }
@@ -53,6 +55,10 @@ impl Shape {
         match masks_tail {
             false => vec![main, whole],
             true if is_tiny && registers > 1 => vec![main, whole, partial(1)],
+            true if has_middle => {
+                let most_chunks = Some(registers / 2 - 1);
+                vec![main, Stretch { lanes: 2 * lanes, is_partial: false, most_chunks }, partial(2)]
+            }
             true => vec![main, partial(registers)],
         }
     }
@@ -282,6 +288,7 @@ impl Costs<'_, '_> {
             registers: 1 << registers.ilog2(),
             masks_tail,
             is_tiny: !needs_masks && !has_calls && cost < TINY_BODY,
+            has_middle: has_calls && registers >= 4 && self.machine.vector_bits == 256,
             is_lean,
         })
     }

@@ -76,12 +76,12 @@ impl<'a> Totals<'a> {
         self.plan.roles.accumulators.iter().any(|it| self.rotates(it))
     }
 
-    /// Whether the main loop has totals of its own.
+    /// Whether the widest chunks have totals of their own.
     pub fn are_wide(&self) -> bool {
         self.widths.len() > 1 && !self.plan.roles.accumulators.is_empty()
     }
 
-    /// Merges those into the tail's, and gives them up.
+    /// Merges those into the next narrower ones, and gives them up.
     pub fn narrow(&mut self, code: &mut Code) {
         self.widths.remove(0);
         let wide = self.variables.remove(0);
@@ -148,7 +148,7 @@ impl<'a> Totals<'a> {
 
     /// After at least one chunk.
     pub fn finish(mut self, code: &mut Code) {
-        if self.are_wide() {
+        while self.are_wide() {
             self.narrow(code);
         }
         let Plan { graph, roles, .. } = self.plan;
