@@ -139,6 +139,12 @@ impl<'m> Function<'m> {
         }
     }
 
+    /// The odds of a conditional branch's two ways.
+    pub fn set_branch_weights(&mut self, branch: Value, if_true: u32, if_false: u32) {
+        let weights = format!(r#"!{{!"branch_weights", i32 {if_true}, i32 {if_false}}}"#);
+        self.set_attachment(branch, "prof", Some(&weights));
+    }
+
     /// `name` must be unique in the function, and no number.
     pub fn set_name(&mut self, value: Value, name: &'m str) {
         self.nodes[value.index()].name = name;

@@ -92,13 +92,12 @@ impl<'f, 'm> Code<'f, 'm> {
     /// As [`Code::require`], for a condition that nearly always holds.
     pub fn expect(&mut self, condition: Value, otherwise: Block) {
         let branch = self.require(condition, otherwise);
-        self.weigh(branch, 127, 1);
+        self.mark_usual(branch);
     }
 
-    /// Tells LLVM the odds that `branch` goes on.
-    pub fn weigh(&mut self, branch: Value, onward: u32, otherwise: u32) {
-        let weights = format!(r#"!{{!"branch_weights", i32 {onward}, i32 {otherwise}}}"#);
-        self.set_attachment(branch, "prof", Some(&weights));
+    /// Tells LLVM that the condition of `branch` nearly always holds.
+    pub fn mark_usual(&mut self, branch: Value) {
+        self.set_branch_weights(branch, 127, 1);
     }
 
     /// Runs what `write` writes only if `condition` holds.
@@ -110,21 +109,22 @@ impl<'f, 'm> Code<'f, 'm> {
         self.enter(after);
     }
 
-    /// Runs what `then` writes if `condition` holds, and what `otherwise` writes if not.
+    /// Runs what `then` writes if `condition` holds, and what `otherwise` writes if not. Gives the branch.
     pub fn either(
         &mut self,
         condition: Value,
         then: impl FnOnce(&mut Self),
         otherwise: impl FnOnce(&mut Self),
-    ) {
+    ) -> Value {
         let [other, after] = [(); 2].map(|()| self.block());
-        self.require(condition, other);
+        let branch = self.require(condition, other);
         then(self);
         self.jump(after);
         self.enter(other);
         otherwise(self);
         self.jump(after);
         self.enter(after);
+        branch
     }
 
     pub fn number(&mut self, number: i64) -> Value {

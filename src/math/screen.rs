@@ -184,7 +184,7 @@ pub fn block_after(builder: &mut Builder) -> Block {
 
 pub fn branch_rarely(builder: &mut Builder, condition: Value, rare: Block, usual: Block) {
     let branch = builder.branch(condition, rare, usual);
-    builder.set_attachment(branch, "prof", Some(r#"!{!"branch_weights", i32 1, i32 1048575}"#));
+    builder.set_branch_weights(branch, 1, 1_048_575);
 }
 
 impl Real<'_> {

@@ -37,12 +37,18 @@ pub(super) fn find(
     references: &mut [Reference],
 ) {
     for body in body.inner_loops(function) {
+        let loads: Vec<_> = references
+            .iter_mut()
+            .filter(|it| !it.writes && it.path.is_none() && body.order_of(it.at).is_some())
+            .collect();
+        if loads.is_empty() {
+            continue;
+        }
         let inner = Evolution::new(function, &body, &|at| outer.is_invariant(at));
         let nest = Nest { function, outer, body, inner };
         let exits = Exits::new(function, &nest.body, &nest.inner);
         let count = exits.counted.iter().find_map(|(branch, test)| nest.count(*branch, test));
-        let loads = references.iter_mut().filter(|it| !it.writes && it.path.is_none());
-        for load in loads.filter(|it| nest.body.order_of(it.at).is_some()) {
+        for load in loads {
             let path = load.pointer.and_then(|pointer| nest.inner.affine(pointer));
             load.inner_step = path.as_ref().and_then(|path| path.step);
             load.sweep = path

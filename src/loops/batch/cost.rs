@@ -22,6 +22,7 @@ const DIVIDER_LATENCY: usize = 28;
 const SCALAR_EXPANSION: f32 = 1.5;
 /// The share of a scalar expansion that a recurrence does not hide, since both fill the scheduler.
 const EXPOSED: f32 = 0.6;
+/// What an inner loop is taken to run.
 const INNER_ROUNDS: usize = 16;
 /// Moving one lane to or from memory of its own.
 const LANE_BY_LANE: f32 = 1.5;

@@ -85,17 +85,17 @@ impl<'a> Chunk<'a> {
         let value = self.value(original);
         match self.plan.spacing.of(original) {
             None => code.extract_element(value, lane),
-            Some(even) => code.with(Op::Add, value, even.step * i64::from(lane)),
+            Some(_) => self.spaced(code, original, value, lane),
         }
     }
 
-    /// From the first lane's `value` of what is evenly spaced.
-    fn last_lane(&self, code: &mut Code, original: Value, value: Value) -> Value {
+    /// A lane of what is evenly spaced, from the `first`.
+    fn spaced(&self, code: &mut Code, original: Value, first: Value, lane: u32) -> Value {
         let step = self.plan.spacing.of(original).expect("an even spacing").step;
-        let distance = step * i64::from(self.lanes - 1);
-        match code.ty(value) {
-            Type::PTR => code.offset(value, distance),
-            _ => code.with(Op::Add, value, distance),
+        let distance = step * i64::from(lane);
+        match code.ty(first) {
+            Type::PTR => code.offset(first, distance),
+            _ => code.with(Op::Add, first, distance),
         }
     }
 
@@ -109,13 +109,13 @@ impl<'a> Chunk<'a> {
             let Some(even) = self.plan.spacing.of(source).filter(|it| it.step != 0) else {
                 continue;
             };
-            lasts[index] = self.last_lane(code, source, operand);
+            lasts[index] = self.spaced(code, source, operand, self.lanes - 1);
             let predicate = if even.step > 0 { order } else { order.swapped() };
             let has_no_wrap = code.icmp(predicate, operand, lasts[index]);
             holds = code.binary(Op::And, holds, has_no_wrap);
         }
         let last = code.speculate(original, &lasts);
-        let expected = self.last_lane(code, original, first);
+        let expected = self.spaced(code, original, first, self.lanes - 1);
         let is_even = code.icmp(IntPredicate::Eq, last, expected);
         let holds = code.binary(Op::And, holds, is_even);
         let holds = code.freeze(holds);

@@ -82,7 +82,7 @@ impl Division {
     /// Whether some lane's exponent is outside the middle `2^-narrowness` of the format's range.
     /// Moved down, the exponents within it start with so many zeros.
     ///
-    /// Unless `can_pass`, only the NaN with all bits set does, whose quotient is a NaN either way.
+    /// Without `can_pass` all is outside but the NaN with all bits set, whose quotient is a NaN anyway.
     fn is_far_from_one(
         self,
         code: &mut Code,
@@ -92,17 +92,17 @@ impl Division {
     ) -> Value {
         let top = format_of(code, vector).bits() - 2;
         let bits = code.as_bits(vector);
-        let either = |code: &mut Code, like: Value, usual: i128, otherwise: i128| {
+        let if_passing = |code: &mut Code, like: Value, usual: i128, otherwise: i128| {
             let ty = code.ty(like);
             let [usual, otherwise] =
                 [usual, otherwise].map(|it| code.int_constant(ty.scalar(), it));
             let chosen = code.select(can_pass, usual, otherwise);
             code.splat(ty, chosen)
         };
-        let least = either(code, bits, (1 << top) - (1 << (top - narrowness)), -1);
+        let least = if_passing(code, bits, (1 << top) - (1 << (top - narrowness)), -1);
         let moved = code.binary(Op::Sub, bits, least);
         let common = code.fold(Op::Or, moved, self.lanes);
-        let ones = either(code, common, (2 << top) - (2 << (top - narrowness)), -1);
+        let ones = if_passing(code, common, (2 << top) - (2 << (top - narrowness)), -1);
         let found = code.binary(Op::And, common, ones);
         let is_outside = code.compare(IntPredicate::Ne, found, 0);
         code.any(is_outside)
@@ -127,18 +127,16 @@ impl Division {
         fast: impl FnOnce(&mut Code) -> Value,
     ) -> Value {
         let result = code.variable(code.ty(self.dividend));
-        let [slow, done] = [(); 2].map(|()| code.block());
         let is_safe = code.not(is_unsafe);
-        code.expect(is_safe, slow);
-        let quotient = fast(code);
-        code.set(result, quotient);
-        code.jump(done);
-
-        code.enter(slow);
-        let quotient = code.binary(Op::FDiv, self.dividend, self.divisor);
-        code.set(result, quotient);
-        code.jump(done);
-        code.enter(done);
+        let quickly = |code: &mut Code| {
+            let quotient = fast(code);
+            code.set(result, quotient);
+        };
+        let branch = code.either(is_safe, quickly, |code| {
+            let quotient = code.binary(Op::FDiv, self.dividend, self.divisor);
+            code.set(result, quotient);
+        });
+        code.mark_usual(branch);
         code.get(result)
     }
 }

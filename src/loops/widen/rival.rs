@@ -16,10 +16,9 @@ const LLVM_UNROLLS: u32 = 48;
 impl Plan {
     /// LLVM vectorizes the rest itself. Under a pragma it also reorders sums as it likes.
     pub(super) fn outdoes_llvm(&self, function: &Function, site: &Site, survey: &Survey) -> bool {
-        // A batch has counted on its vector stage.
-        if hints::stage(function, site.back_edge) == Some(hints::Stage::Vector)
-            || self.machine.packs_masks() && self.joins_flag_to_mask(function)
-        {
+        // The batch has counted on it.
+        let is_batched = hints::stage(function, site.back_edge) == Some(hints::Stage::Vector);
+        if is_batched || self.machine.packs_masks() && self.joins_flag_to_mask(function) {
             return true;
         }
         let deeds = self.deeds();

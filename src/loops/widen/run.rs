@@ -79,6 +79,7 @@ impl Run<'_> {
     }
 
     fn stretches(&self, code: &mut Code, totals: &Totals, stretches: &[Stretch]) {
+        let stops_at_pages = !self.plan.schedule.early_loads.is_empty();
         let mut main = None;
         for &Stretch { lanes, is_partial, most_chunks } in stretches {
             let start = code.fall_into_block();
@@ -93,10 +94,9 @@ impl Run<'_> {
             let test = code.require(fits, after);
             // LLVM would otherwise spill in the main loop to make room for the tail.
             if let Some(most) = most_chunks {
-                code.weigh(test, most, 2);
+                code.set_branch_weights(test, most, 2);
             }
 
-            let stops_at_pages = !self.plan.schedule.early_loads.is_empty();
             let is_last = most_chunks == Some(1) && !stops_at_pages;
             let full = code.number(lanes.into());
             if !(is_last && is_partial) {
@@ -116,11 +116,10 @@ impl Run<'_> {
             } else {
                 // Past the end of a page there is room for wide chunks again.
                 let back_edge = code.jump(if stops_at_pages && is_partial { main } else { head });
-                let is_short =
-                    self.gate.survey.most_iterations(code).is_some_and(|it| it <= 4 * lanes);
+                let may_unroll = most_chunks.is_none()
+                    && self.gate.survey.most_iterations(code).is_some_and(|it| it <= 4 * lanes);
                 let rolled = [hints::FINISHED[0], r#"!{!"llvm.loop.unroll.disable"}"#];
-                let properties =
-                    if is_short && most_chunks.is_none() { hints::FINISHED } else { rolled };
+                let properties = if may_unroll { hints::FINISHED } else { rolled };
                 self.gate.describe(code, back_edge, &properties);
             }
             code.enter(after);
